@@ -378,7 +378,9 @@ def test_headers_that_are_absent_repeated_blank_or_years(save):
 
 
 def test_a_category_called_total_is_not_a_footer(save):
-    assert len(read_table(save("cover,x\nTotal,1\nPartial,2\nTotal,3\n"))) == 3
+    assert len(read_table(save("cover,x\nTotal,1\nPartial,2\nTotal,4\n"))) == 3
+    rows = [[label, size] for label in ("Partial", "Subtotal", "Total") for size in range(5)]
+    assert len(read_table(save(as_csv([["resection", "blood"], *rows])))) == 15
 
 
 def test_limits_are_checked_before_a_file_unpacks(save, workbook, tmp_path, monkeypatch):

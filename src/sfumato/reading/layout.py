@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sfumato.reading.cells import parse
 from sfumato.reading.limits import check_size
 
 Row = tuple[int, list[str]]  # numbered from 1, as a spreadsheet shows it
@@ -62,7 +63,24 @@ def find_table(records: Iterable[list[str]], header: int | None = None) -> Grid:
     grid = Grid([labels[j] for j in kept], [columns[j] for j in kept], np.array(numbers), notes)
     if header and not names[kept[0]].strip():
         grid.kinds[grid.names[0]] = "identifier"  # the index, as pandas and R write it
+    _drop_total(grid)
     return grid
+
+
+def _drop_total(grid: Grid) -> None:
+    """Leave out a last row that is labelled as a total, and whose figures add up those above."""
+    last = [column[-1].as_py() for column in grid.columns]
+    label = next(filter(str.strip, last)).strip()
+    figures = [column for column, cell in zip(grid.columns, last, strict=True) if _figures([cell])]
+    if _TOTAL.fullmatch(label) and figures and all(map(_ends_in_its_sum, figures)):
+        grid.notes.append(f"Left out below the table: {_quoted((grid.rows[-1], last))}.")
+        grid.columns = [column[:-1] for column in grid.columns]
+        grid.rows = grid.rows[:-1]
+
+
+def _ends_in_its_sum(column: pa.Array) -> bool:
+    readings = (parse(column, decimal).upper for decimal in ".,")
+    return len(column) > 2 and any(np.isclose(np.nansum(x[:-1]), x[-1]) for x in readings)
 
 
 def unique_names(names: list[str]) -> list[str]:
@@ -116,16 +134,15 @@ def _body(rows: Iterator[Row], names: list[str], notes: list[str]) -> Iterator[R
     width = len(names)
     named = max((j for j, name in enumerate(names, 1) if name.strip()), default=width)
     waiting: list[Row] = []
-    previous, totals_are_data = None, False
+    previous = None
     for number, cells in rows:
         set_apart = waiting or len(cells) < named or number - 1 != (previous or number - 1)
         previous = number
         first = next(filter(str.strip, cells)).strip()
         is_note = set_apart and named > 1 and _filled(cells) == 1 and not _FIGURES.fullmatch(first)
-        if is_note or (not totals_are_data and _TOTAL.fullmatch(first)):
+        if is_note:
             waiting.append((number, cells))
             continue
-        totals_are_data = totals_are_data or bool(waiting)
         for row in (*waiting, (number, cells)):
             yield row if len(row[1]) == width else _fitted(row, named, width)
         waiting = []
