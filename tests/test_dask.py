@@ -14,7 +14,7 @@ from sklearn.base import clone
 from tables import ESTIMATORS, table_for
 
 from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, intervals
-from sfumato.estimators import distributed
+from sfumato._columns import distributed
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 KINDS = [FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes]

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,16 +14,6 @@ from sfumato import datasets
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [
-    ["core"],
-    ["table"],
-    ["intervals", "datasets", "simulation", "reading"],
-    ["estimators"],
-    ["metrics", "relational", "replication"],
-    ["selection", "comparison", "describe"],
-    ["plots"],
-    ["export", "runner"],
-]
 
 
 @pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -40,22 +31,47 @@ def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_imports_run_one_way():
-    level = {part: number for number, layer in enumerate(LAYERS) for part in layer}
-    package, upward = ROOT / "src" / "sfumato", []
-    for file in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        part = file.relative_to(package).parts[0].removesuffix(".py")
+def imports_of_each_module():
+    """What each of our modules imports of the others, inside functions too."""
+    files = {}
+    for file in (ROOT / "src").rglob("*.py"):
+        parts = file.relative_to(ROOT / "src").with_suffix("").parts
+        files[".".join(parts).removesuffix(".__init__")] = file
+    del files["sfumato"]  # it loads nothing until asked
+    graph = {module: set() for module in files}
+    for module, file in files.items():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("sfumato"):
-                names = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                upward += [(file.name, name) for name in names if level[name] > level[part]]
-    assert upward == []
+            if isinstance(node, ast.ImportFrom):
+                for alias in node.names:
+                    inner = f"{node.module}.{alias.name}"
+                    graph[module] |= {inner if inner in files else node.module} & set(files)
+    return graph
+
+
+def test_imports_have_no_cycles():
+    graph = imports_of_each_module()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+@pytest.mark.parametrize(
+    ("part", "allowed"),
+    [
+        ("sfumato._engine", ("sfumato._engine", "sfumato.rules")),
+        ("sfumato._columns", ("sfumato._columns", "sfumato._engine", "sfumato._settings")),
+        ("sfumato", ("sfumato",)),
+    ],
+)
+def test_a_part_imports_only_what_lies_below_it(part, allowed):
+    graph = imports_of_each_module()
+    imported = set().union(*(graph[module] for module in graph if module.startswith(part)))
+    assert imported
+    assert [module for module in imported if not module.startswith(allowed)] == []
 
 
 @pytest.mark.parametrize(
     ("statement", "unwanted"),
     [
-        ("import sfumato.core.search, sfumato.core.modes, sfumato.core.mixture", "pandas sklearn"),
+        ("import sfumato._engine.search, sfumato.kmodes.equations", "pandas sklearn"),
         (
             "from sfumato import FuzzyKMeans, metrics, read_table",
             "seaborn IPython dask statsmodels",

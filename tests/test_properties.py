@@ -17,7 +17,7 @@ from tables import ESTIMATORS, table_for
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes
-from sfumato.core import progress, threads
+from sfumato._engine import progress, threads
 from sfumato.metrics import ari
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -13,12 +13,12 @@ from sfumato import (
     FuzzyKMeans,
     FuzzyKPrototypes,
     datasets,
-    describe,
     export,
     plots,
     read_table,
     selection,
 )
+from sfumato.reporting import describe
 
 NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "your_data.ipynb"
 GROUP = np.arange(60) % 2

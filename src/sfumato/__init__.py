@@ -1,11 +1,13 @@
 """Fuzzy clustering of interval, categorical and mixed data."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sfumato import datasets, intervals, metrics, plots, selection
-    from sfumato.estimators import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes
+    from sfumato.kmeans.estimator import FuzzyKMeans
+    from sfumato.kmodes.estimator import FuzzyKModes
+    from sfumato.kprototypes.estimator import FuzzyKPrototypes
     from sfumato.reading import read_table
 
 __all__ = [
@@ -20,16 +22,22 @@ __all__ = [
     "selection",
 ]
 
+# Where each name is defined. The rest of __all__ are modules.
+_HOMES = {
+    "FuzzyKMeans": "kmeans.estimator",
+    "FuzzyKModes": "kmodes.estimator",
+    "FuzzyKPrototypes": "kprototypes.estimator",
+    "read_table": "reading",
+}
 
-def __getattr__(name: str) -> Any:
+
+def __getattr__(name: str) -> object:
     # Loading on first use spares `import sfumato` the cost of pandas and matplotlib.
-    if name not in __all__:
-        raise AttributeError(f"module 'sfumato' has no attribute {name!r}")
-    if name == "read_table":
-        return import_module("sfumato.reading").read_table
-    if name.startswith("Fuzzy"):
-        return getattr(import_module("sfumato.estimators"), name)
-    return import_module(f"sfumato.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"sfumato.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"sfumato.{name}")
+    raise AttributeError(f"module 'sfumato' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

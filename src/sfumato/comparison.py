@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
-from sfumato.core.progress import progress
+from sfumato._engine.progress import progress
 from sfumato.metrics.agreement import ari, encode_labels, matched_accuracy, nmi, purity
 from sfumato.metrics.significance import anova, kruskal_wallis
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sfumato.core.arrays import Floats
-from sfumato.table import all_bounds
+from sfumato._columns.table import all_bounds
+from sfumato._engine.arrays import Floats
 
 __all__ = ["from_bounds", "from_center_radius", "from_groups", "to_bounds", "to_center_radius"]
 

@@ -12,10 +12,10 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.exceptions import ConvergenceWarning
 
-from sfumato.core.arrays import TINY
-from sfumato.core.rules import Power
-from sfumato.estimators.settings import generator, is_number, require, require_count
-from sfumato.table import all_bounds
+from sfumato._columns.table import all_bounds
+from sfumato._engine.arrays import TINY
+from sfumato._settings import generator, is_number, require, require_count
+from sfumato.rules import Power
 
 MAX_ROWS = 10_000  # the matrix then takes 800 MB
 BLOCK_ROWS = 128

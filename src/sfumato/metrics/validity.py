@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from sklearn import config_context
 from sklearn.metrics import silhouette_samples
 
-from sfumato.core.arrays import TINY, Floats, share
+from sfumato._engine.arrays import TINY, Floats, share
 
 SAMPLE_ROWS = 3000  # for indices that are quadratic or need many refits
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sfumato.core.arrays import Floats
+from sfumato._engine.arrays import Floats
 
 Mask = NDArray[np.bool_]
 

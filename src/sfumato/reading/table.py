@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from sfumato import intervals
+from sfumato._columns.table import did_you_mean
 from sfumato.reading import files
 from sfumato.reading.columns import KINDS, LABELS, MEASURED, Column, Typed, convert
 from sfumato.reading.decimals import decimal_marks
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
 from sfumato.reading.pairs import Pair, find_pairs
-from sfumato.table import did_you_mean
 
 Pairs = Mapping[str, tuple[str, str]]
 

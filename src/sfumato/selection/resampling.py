@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from sfumato.core.arrays import share
-from sfumato.core.progress import progress
-from sfumato.core.search import TooFewRowsError
+from sfumato._engine.arrays import share
+from sfumato._engine.progress import progress
+from sfumato._engine.search import TooFewRowsError
 from sfumato.metrics.validity import SAMPLE_ROWS
 
 LEAST_ROWS_OF_A_CLUSTER = 20

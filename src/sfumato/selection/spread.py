@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sfumato.core.progress import progress
-from sfumato.estimators import FuzzyKMeans
+from sfumato._engine.progress import progress
 from sfumato.intervals import Spread, from_groups
+from sfumato.kmeans.estimator import FuzzyKMeans
 from sfumato.metrics.agreement import ari
 from sfumato.selection.resampling import refit
 

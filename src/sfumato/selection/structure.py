@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr, stdtrit
 
-from sfumato.core.arrays import Floats
-from sfumato.core.search import TooFewRowsError
+from sfumato._engine.arrays import Floats
+from sfumato._engine.search import TooFewRowsError
 from sfumato.selection.resampling import refit, some_rows
 
 N_SHUFFLES = 9

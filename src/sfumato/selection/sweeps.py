@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sfumato.core.progress import progress
-from sfumato.core.search import TooFewRowsError
+from sfumato._engine.progress import progress
+from sfumato._engine.search import TooFewRowsError
 from sfumato.metrics import validity
 from sfumato.selection.resampling import cluster_stability, refit, some_rows
 
