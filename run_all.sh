@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Find or make an environment, then hand over to `python -m sfumato.runner`. Try --help.
+# Find or make an environment, then hand over to `python -m compendium`. Try --help.
 set -euo pipefail
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P)
@@ -56,12 +56,12 @@ set_up() {
     rm "$venv/unfinished"
 }
 
-case ${1:-} in -h | --help | help) exec cat "$root/src/sfumato/runner/help.txt" ;; esac
+case ${1:-} in -h | --help | help) exec cat "$root/src/compendium/help.txt" ;; esac
 
 if is_ready python; then
-    exec python -P -m sfumato.runner "$@"
+    exec python -P -m compendium "$@"
 fi
 if ! is_ready "$venv/bin/python" || ! cmp -s "$root/requirements.lock" "$venv/requirements.lock"; then
     set_up
 fi
-exec "$venv/bin/python" -P -m sfumato.runner "$@"
+exec "$venv/bin/python" -P -m compendium "$@"

@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
+from sfumato import FuzzyKMeans
 from sfumato.comparison import compare, summarize
 
 DATA = {
@@ -99,3 +100,10 @@ def test_summary_tests_each_data_set_alone(test, oracle):
         assert summary.loc[dataset, "letters"].tolist() == ["B", "A"]
     with pytest.raises(ValueError, match="'nmi'"):
         summarize(runs, "NMI")
+
+
+def test_the_frame_says_why_each_fit_stopped():
+    hurried = FuzzyKMeans(max_iter=1, tol=0)
+    estimators = {"hurried": make_pipeline(hurried), "patient": FuzzyKMeans(), "other": KMeans()}
+    runs = compare(estimators, {"d": next(iter(DATA.values()))}, n_runs=1, n_jobs=1)
+    assert runs["stop_reason"].tolist() == ["max_iter", "converged", ""]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sfumato import export
+from compendium import export
 
 AWKWARD = [
     *["α β χ² Δ μ µ σ", "5% ± 1", "a_b & #1 {x} ~ ^", r"$a_b$ \input{x}", "<b> | >", "[1, 2]"],

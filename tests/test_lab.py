@@ -11,7 +11,7 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from sfumato.runner.commands import ROOT
+from compendium.commands import ROOT
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE = 120_000  # milliseconds
@@ -27,7 +27,7 @@ def lab(tmp_path):
         port = free.getsockname()[1]
     token = secrets.token_hex()
     script = (
-        "import pathlib, sys; from sfumato.runner.commands import main;"
+        "import pathlib, sys; from compendium.commands import main;"
         "sys.exit(main(sys.argv[1:], pathlib.Path.cwd()))"
     )
     options = [

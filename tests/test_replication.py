@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sfumato.replication import claims, ledger, verdicts
+from compendium.replication import claims, ledger, verdicts
 
 COLUMNS = ["printed", "decimals", "reproduced", "standard_error", "fitted", "contradiction"]
 

@@ -15,9 +15,9 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from sfumato.runner import notebook, write_report
-from sfumato.runner.commands import ROOT, main
-from sfumato.runner.pages import write_paper
+from compendium import notebook
+from compendium.commands import ROOT, main
+from compendium.pages import write_paper, write_report
 
 SAVE = """\
 from pathlib import Path
@@ -123,7 +123,7 @@ def test_an_interrupted_run_leaves_no_kernel_and_no_change(root):
     add(root, "01_first", code(mark))
     before, pid = snapshot(root), root.parent / "pid"
     script = (
-        "import pathlib, signal, sys; from sfumato.runner.commands import main;"
+        "import pathlib, signal, sys; from compendium.commands import main;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "sys.exit(main([], pathlib.Path(sys.argv[1])))"
     )

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from compendium import export
 from sfumato import (
     FuzzyKMeans,
     FuzzyKPrototypes,
     datasets,
-    export,
     plots,
     read_table,
     selection,

@@ -40,7 +40,8 @@ def compare(
     that draw starts alike share them. More runs extend fewer, and `n_jobs` changes no score.
 
     Returns a row for each fit: `dataset`, `estimator`, `run`, `seed`, a column for each of the
-    `metrics(class codes, labels)`, `clusters_used`, the `warnings` it gave, and its `seconds`.
+    `metrics(class codes, labels)`, `clusters_used`, its `stop_reason` (empty if the estimator has
+    no `stop_reason_`), the `warnings` it gave, and its `seconds`.
 
     >>> from sklearn.cluster import KMeans
     >>> data = {"pairs": ([[0.0], [0.1], [5.0], [5.1]], ["low", "low", "high", "high"])}
@@ -99,11 +100,14 @@ def _class_codes(name: str, X: Any, y: Any) -> np.ndarray:
     return encode_labels(y, f"The class in data set {name!r}")[0]
 
 
+def _last_step(model: BaseEstimator) -> BaseEstimator:
+    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
 def _prepare(candidate: Any, k: int, seed: int) -> BaseEstimator:
     if hasattr(candidate, "fit"):
-        last = model = clone(candidate)
-        while isinstance(last, Pipeline):  # an earlier step's n_components is not k
-            last = last[-1]
+        model = clone(candidate)
+        last = _last_step(model)  # an earlier step's n_components is not k
         if names := [name for name in ("n_clusters", "n_components") if name in last.get_params()]:
             last.set_params(**{names[0]: k})
     else:
@@ -131,4 +135,5 @@ def _score(
         raise
     messages = " | ".join(dict.fromkeys(str(warning.message) for warning in caught))
     used = len(pd.unique(np.asarray(labels)))
-    return {**fit, **scores, "clusters_used": used, "warnings": messages, "seconds": seconds}
+    ending = {"stop_reason": getattr(_last_step(model), "stop_reason_", ""), "warnings": messages}
+    return {**fit, **scores, "clusters_used": used, **ending, "seconds": seconds}

@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from sfumato.runner import notebook
-from sfumato.runner.notebook import CellError, RunError
-from sfumato.runner.pages import write_report
-from sfumato.runner.rebuild import move_files
+from compendium import notebook
+from compendium.notebook import CellError, RunError
+from compendium.pages import write_report
+from compendium.rebuild import move_files
 
 
 def cluster(template: Path, table: Path, settings: Sequence[Sequence[str]]) -> Path:

@@ -1,7 +1,7 @@
 import signal
 import sys
 
-from sfumato.runner.commands import main
+from compendium.commands import main
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -17,7 +17,7 @@ import psutil
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from sfumato.runner.notebook import RunError, execute, has_tag
+from compendium.notebook import RunError, execute, has_tag
 
 YOUR_DATA = "your_data"  # not part of the paper; its files go to results/
 USES_EVERY_CORE = "03_simulation"

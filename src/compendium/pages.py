@@ -18,7 +18,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
-from sfumato.runner.notebook import has_tag, read
+from compendium.notebook import has_tag, read
 
 TITLE = "Fuzzy clustering of interval and categorical data"
 

@@ -7,13 +7,13 @@ import sys
 import time
 from pathlib import Path
 
-from sfumato.runner import notebook
-from sfumato.runner.cluster import cluster
-from sfumato.runner.notebook import RunError
-from sfumato.runner.pages import write_paper
-from sfumato.runner.rebuild import YOUR_DATA, rebuild
+from compendium import notebook
+from compendium.cluster import cluster
+from compendium.notebook import RunError
+from compendium.pages import write_paper
+from compendium.rebuild import YOUR_DATA, rebuild
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = ["cluster", "lab", "test", "benchmark"]
 
 
