@@ -81,7 +81,7 @@ def test_a_worker_killed_midway(kind, client, monkeypatch):
     X = table_for(kind(), 9000)
     model = kind(3, n_init=1, max_iter=8, tol=0, random_state=0)
     client.wait_for_workers(2)
-    passes, killed, original = [], [], distributed.DaskRows.reduce
+    passes, killed, original = [], [], distributed.DaskBlocks.reduce
 
     def reduce_after_a_kill(self, *arguments):
         passes.append(None)
@@ -91,7 +91,7 @@ def test_a_worker_killed_midway(kind, client, monkeypatch):
             os.kill(killed[0], getattr(signal, "SIGKILL", signal.SIGTERM))
         return original(self, *arguments)
 
-    monkeypatch.setattr(distributed.DaskRows, "reduce", reduce_after_a_kill)
+    monkeypatch.setattr(distributed.DaskBlocks, "reduce", reduce_after_a_kill)
     assert_same_fit(clone(model).fit(dd.from_pandas(X, npartitions=4)), clone(model).fit(X))
     assert len(passes) > 9
     assert killed[0] not in client.run(os.getpid).values()

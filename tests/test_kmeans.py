@@ -194,6 +194,8 @@ def test_warns_when_passes_run_out():
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
         model = FuzzyKMeans(3, max_iter=1, random_state=0).fit(boxes(0)[1])
     assert not model.converged_
+    assert model.stop_reason_ == "max_iter"
+    assert model.set_params(max_iter=300).fit(boxes(0)[1]).stop_reason_ == "converged"
 
 
 def test_a_sentinel_value_does_not_blur_the_other_groups():

@@ -26,7 +26,7 @@ def test_a_cycle_stops_the_fit():
     with pytest.warns(ConvergenceWarning, match="cycle"):
         model.fit(X)
     assert model.n_iter_ < 10
-    assert not model.converged_
+    assert model.stop_reason_ == "cycle"
 
     endless = model.set_params(tol=0, max_iter=40).fit(X).objective_history_[-10:]
     assert_allclose(endless[2:], endless[:-2])

@@ -56,7 +56,7 @@ def test_imports_have_no_cycles():
 @pytest.mark.parametrize(
     ("part", "allowed"),
     [
-        ("sfumato._engine", ("sfumato._engine", "sfumato.rules")),
+        ("sfumato._engine", ("sfumato._engine",)),
         ("sfumato._columns", ("sfumato._columns", "sfumato._engine", "sfumato._settings")),
         ("sfumato", ("sfumato",)),
     ],
@@ -82,3 +82,14 @@ def test_imports_load_no_more_than_they_need(statement, unwanted):
     code = f"{statement}; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"matplotlib", *unwanted.split()}.isdisjoint(loaded)
+
+
+def test_the_table_of_equations_names_real_functions_and_tests():
+    code = "".join(
+        file.read_text(encoding="utf-8")
+        for folder in ("src", "tests")
+        for file in (ROOT / folder).rglob("*.py")
+    )
+    names = re.findall(r"`(\w*[^\W_])`", (ROOT / "docs" / "equations.md").read_text("utf-8"))
+    assert len(names) > 20
+    assert [name for name in names if not re.search(rf"(def|class) {name}\b", code)] == []

@@ -153,6 +153,15 @@ def test_thread_limits_are_obeyed():
         assert threads_used() == 1
 
 
+@pytest.mark.parametrize("limit", [1, 2])
+def test_a_limit_that_ends_during_a_fit_is_not_put_back(limit):
+    before = threadpool_info()
+    users = threadpool_limits(limit)
+    with threads.threads():
+        users.restore_original_limits()
+    assert threadpool_info() == before
+
+
 def test_a_long_fit_shows_progress(monkeypatch, capsys):
     monkeypatch.delenv("TQDM_DISABLE", raising=False)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)

@@ -14,7 +14,7 @@ from distributed.system import MEMORY_LIMIT
 from numpy.typing import DTypeLike
 
 from sfumato._columns.table import Table
-from sfumato._engine.blocks import Block, LocalRows
+from sfumato._engine.blocks import Block, LocalBlocks
 
 T = TypeVar("T")
 
@@ -41,24 +41,25 @@ def _memory() -> float:
 
 
 @dataclass(frozen=True)
-class DaskRows:
-    """Partitions of `LocalRows`."""
+class DaskBlocks:
+    """Partitions of `LocalBlocks`."""
 
     parts: Sequence[Delayed]
     fresh: Sequence[Delayed]  # the same unpersisted, so that lazy results hold no memory
     lengths: Sequence[int]
 
-    def __len__(self) -> int:
+    @property
+    def n_rows(self) -> int:
         return sum(self.lengths)
 
     def reduce(self, function: Callable[[Block], T], combine: Callable[[T, T], T]) -> T:
-        of_part = partial(LocalRows.reduce, function=function, combine=combine)
+        of_part = partial(LocalBlocks.reduce, function=function, combine=combine)
         return _tree_reduce(of_part, combine, self.parts)
 
     def stack(
         self, function: Callable[[Block], Any], shape: tuple[int, ...], dtype: DTypeLike = float
     ) -> Any:
-        of_part = delayed(partial(LocalRows.stack, function=function, shape=shape, dtype=dtype))
+        of_part = delayed(partial(LocalBlocks.stack, function=function, shape=shape, dtype=dtype))
         pieces = zip(map(of_part, self.fresh), self.lengths, strict=True)
         return da.concatenate([da.from_delayed(piece, (n, *shape), dtype) for piece, n in pieces])
 
@@ -83,14 +84,14 @@ class DaskSource:
         # Dask's own argmax would leave the fitted estimator unfit to pickle.
         return memberships.map_blocks(np.argmax, axis=1, drop_axis=1, dtype=np.intp)
 
-    def rows(self, encode: Callable[[Table], LocalRows], keep: bool = False) -> DaskRows:
+    def blocks(self, encode: Callable[[Table], LocalBlocks], keep: bool = False) -> DaskBlocks:
         parts = fresh = list(map(delayed(encode, traverse=False), self.tables))
         if keep:
             row = encode(self.head).make(slice(0, 1))
             row_bytes = row.dense.nbytes + (row.onehot.codes.nbytes if row.onehot else 0)
             if row_bytes * self.n_rows < MEMORY_SHARE * _memory():
-                parts = list(dask.persist(*map(delayed(LocalRows.cached), fresh)))
-        return DaskRows(parts, fresh, self.lengths)
+                parts = list(dask.persist(*map(delayed(LocalBlocks.cached), fresh)))
+        return DaskBlocks(parts, fresh, self.lengths)
 
 
 def _head(table: Table) -> Table:

@@ -1,13 +1,18 @@
 """Where a table lives: in this process, or in the partitions of a Dask collection."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
+
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from sfumato._columns.table import Table
-from sfumato._engine.blocks import LocalRows, Rows
+from sfumato._engine.arrays import Floats, Ints
+from sfumato._engine.blocks import Blocks, LocalBlocks
 
 T = TypeVar("T")
-Encode = Callable[[Table], LocalRows]
+TableLike: TypeAlias = pd.DataFrame | ArrayLike  # or a Dask frame or array
+Encode = Callable[[Table], LocalBlocks]
 
 
 class Source(Protocol):
@@ -17,29 +22,29 @@ class Source(Protocol):
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         """Combine the function's result for every partition."""
 
-    def rows(self, encode: Encode, keep: bool = False) -> Rows:
+    def blocks(self, encode: Encode, keep: bool = False) -> Blocks:
         """The encoded rows. `keep` says that they will be read many times."""
 
-    def argmax(self, memberships: Any) -> Any:
+    def argmax(self, memberships: Floats) -> Ints:
         """Labels (n,) from memberships (n, k)."""
 
 
 class LocalSource:
-    def __init__(self, X: Any, weights: Any) -> None:
+    def __init__(self, X: TableLike, weights: ArrayLike | None) -> None:
         self.head = Table(X, weights)
         self.n_rows = len(self.head)
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return function(self.head)
 
-    def rows(self, encode: Encode, keep: bool = False) -> Rows:
+    def blocks(self, encode: Encode, keep: bool = False) -> Blocks:
         return encode(self.head).cached() if keep else encode(self.head)
 
-    def argmax(self, memberships: Any) -> Any:
+    def argmax(self, memberships: Floats) -> Ints:
         return memberships.argmax(axis=1)
 
 
-def open_source(X: Any, weights: Any = None) -> Source:
+def open_source(X: TableLike, weights: ArrayLike | None = None) -> Source:
     if hasattr(X, "__dask_graph__"):
         from sfumato._columns.distributed import DaskSource
 

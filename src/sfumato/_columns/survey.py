@@ -1,64 +1,15 @@
-"""What scaling and category codes need to know of a table, in forms that add up over its parts."""
+"""The categories of a column and their weights, which add up over the parts of a table."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from operator import add
 
 import numpy as np
 
-from sfumato._columns.table import Numbers, Table
-from sfumato._engine.arrays import Floats
-from sfumato._engine.blocks import block_slices
-from sfumato._engine.threads import thread_reduce
+from sfumato._columns.table import Table
 
 MAX_LEVELS = 10_000
-
-
-@dataclass(frozen=True)
-class Moments:
-    """The weight of some rows, and the mean, scatter and extremes of each column.
-
-    >>> both = Moments.of(np.array([[1.0]])) + Moments.of(np.array([[3.0]]))
-    >>> both.weight, both.mean, both.scatter
-    (2.0, array([2.]), array([2.]))
-    """
-
-    weight: float
-    mean: Floats
-    scatter: Floats
-    low: Floats
-    high: Floats
-
-    @classmethod
-    def of(cls, values: Floats, weights: Floats | None = None) -> "Moments":
-        """From values (J, b), which it overwrites."""
-        if weights is not None:
-            values, weights = values[:, weights > 0], weights[weights > 0]
-        low, high = values.min(axis=1, initial=np.inf), values.max(axis=1, initial=-np.inf)
-        weight = float(values.shape[1] if weights is None else weights.sum())
-        mean = (values.sum(axis=1) if weights is None else values @ weights) / (weight or 1)
-        values -= mean[:, None]
-        scatter = np.einsum("jb,jb->j", values if weights is None else values * weights, values)
-        return cls(weight, mean, scatter, low, high)
-
-    def __add__(self, other: "Moments") -> "Moments":
-        weight, gap = self.weight + other.weight, other.mean - self.mean
-        shift = gap * (other.weight / (weight or 1))
-        scatter = self.scatter + other.scatter + self.weight * gap * shift
-        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return Moments(weight, self.mean + shift, scatter, low, high)
-
-
-def survey_numbers(derive: Callable[[Floats, Floats], Floats], table: Table) -> Moments:
-    """The moments of the quantities that `derive` makes of lower and upper bounds."""
-    numbers = Numbers(table, range(len(table.names)), gaps_allowed=False)
-
-    def of_block(rows: slice) -> Moments:
-        weights = None if table.weights is None else table.weights[rows]
-        return Moments.of(derive(*numbers.block(rows)), weights)
-
-    return thread_reduce(of_block, add, block_slices(len(table), len(table.names), 16))
 
 
 @dataclass(frozen=True)
@@ -75,6 +26,10 @@ class Levels:
             weights = self.weights + other.weights
             n_levels = len(weights) - (None in weights)
         return Levels(weights, n_levels, self.n_cells + other.n_cells)
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.weights) == 1
 
     @property
     def is_identifier(self) -> bool:

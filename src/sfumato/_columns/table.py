@@ -114,11 +114,11 @@ class Table:
                 ) from None
 
     def block(
-        self, rows: slice, n_features: int, dense: Floats, onehot: OneHot | None = None
+        self, span: slice, n_features: int, dense: Floats, onehot: OneHot | None = None
     ) -> Block:
         """Some encoded rows, with their weights and their place in the whole table."""
-        weights = None if self.weights is None else self.weights[rows]
-        return Block(n_features, dense, onehot, weights, self.start + rows.start)
+        weights = None if self.weights is None else self.weights[span]
+        return Block(n_features, dense, onehot, weights, self.start + span.start)
 
     def map_columns(self, function: Callable[[int], T], positions: Sequence[int]) -> list[T]:
         """Map over columns, on threads if they are long enough to repay it."""

@@ -1,7 +1,9 @@
-"""The numerical core: arrays in, arrays out, and neither pandas nor matplotlib.
+"""The loop that every method runs on. It knows arrays, and imports no method and no pandas.
 
-Every model here is linear in suitable features of a row. Its dissimilarities are therefore one
-product, ``table @ features``, and all that it needs to learn is a second, ``memberships @
-features.T``, which adds up over blocks of rows. Shapes are written with s starts, k clusters,
-b rows in a block and f features, of which the first is always the constant 1.
+Every method is linear in suitable features of a row. Its dissimilarities are therefore one
+product, ``coefficients @ features``, and all that it needs to learn is a second,
+``memberships @ features.T``, whose sums add up over blocks of rows.
+
+Shapes are written with s starts, k clusters, b rows in a block and f features, of which the first
+is always the constant 1. So the first of a cluster's sums is its size.
 """

@@ -1,11 +1,12 @@
-"""Encoded rows in cache-sized blocks, and the two products that every model is made of."""
+"""Encoded rows in cache-sized blocks, and the two products that every method is made of."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from math import ceil
+from typing import Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.onehot import OneHot
@@ -22,43 +23,49 @@ class Block:
     """b rows as f features: dense ones first, one-hot ones last, and zeros in any between."""
 
     n_features: int
-    dense: Floats  # (at most f, b); its first row is all ones
+    dense: Floats  # (at most f, b); the first feature is 1
     onehot: OneHot | None = None
     weights: Floats | None = None  # (b,)
-    start: int = 0  # the first row's position in the whole table
+    first_row: int = 0  # its position in the whole table
 
     def __len__(self) -> int:
         return self.dense.shape[1]
 
-    def dot(self, table: Floats) -> Floats:
-        """table @ features: (..., f) to (..., b)."""
-        flat = table.reshape(-1, self.n_features)
-        result = flat[:, : len(self.dense)] @ self.dense if len(self.dense) > 1 else flat[:, :1]
-        if self.onehot:
-            result = np.add(result, self.onehot.dot(flat[:, -len(self.onehot.slots) :]), order="C")
-        elif len(self.dense) == 1:
-            result = result.repeat(len(self), axis=1)
-        return result.reshape(*table.shape[:-1], -1)
+    def dot(self, coefficients: Floats) -> Floats:
+        """coefficients @ features: (..., f) to (..., b)."""
+        flat = coefficients.reshape(-1, self.n_features)
+        n_dense = len(self.dense)
+        if self.onehot is None:
+            result = flat[:, :n_dense] @ self.dense
+        else:
+            from_dense = flat[:, :n_dense] @ self.dense if n_dense > 1 else flat[:, :1]
+            from_onehot = self.onehot.dot(flat[:, -len(self.onehot.slots) :])
+            result = np.add(from_dense, from_onehot, order="C")
+        return result.reshape(*coefficients.shape[:-1], -1)
 
-    def sums(self, memberships: Floats) -> Floats:
-        """Weighted memberships @ features.T: (..., b) to (..., f)."""
-        flat = self.weigh(memberships).reshape(-1, len(self))
+    def sums(self, pull: Floats) -> Floats:
+        """(pull · weights) @ features.T: (..., b) to (..., f)."""
+        flat = self.weigh(pull).reshape(-1, len(self))
         sums = np.zeros((len(flat), self.n_features))
         # Unlike `@`, `dot` releases the interpreter lock even when its result is small.
         sums[:, : len(self.dense)] = np.dot(flat, self.dense.T)
-        if self.onehot:
+        if self.onehot is not None:
             sums[:, -len(self.onehot.slots) :] = self.onehot.sums(flat)
-        return sums.reshape(*memberships.shape[:-1], -1)
+        return sums.reshape(*pull.shape[:-1], -1)
 
     def weigh(self, values: Floats) -> Floats:
-        """Multiply (..., b) by the sample weights."""
+        """Multiply (..., b) by the rows' weights."""
         return values if self.weights is None else values * self.weights
+
+    def row_weights(self) -> Floats:
+        """(b,), all 1 if no weights were given."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def features(self, rows: Ints) -> Floats:
         """Row numbers of any shape to (..., f)."""
         features = np.zeros((rows.size, self.n_features))
         features[:, : len(self.dense)] = self.dense[:, rows.ravel()].T
-        if self.onehot:
+        if self.onehot is not None:
             features[:, -len(self.onehot.slots) :] = self.onehot.features(rows.ravel())
         return features.reshape(*rows.shape, self.n_features)
 
@@ -70,77 +77,83 @@ class Block:
         return Block(self.n_features, self.dense.take(rows, axis=1), onehot, weights)
 
 
-def join(blocks: Sequence[Block]) -> Block:
+def join(parts: Sequence[Block]) -> Block:
     """Several blocks as one."""
-    first = blocks[0]
-    if len(blocks) == 1:
+    first = parts[0]
+    if len(parts) == 1:
         return first
-    dense = np.zeros((max(len(block.dense) for block in blocks), sum(map(len, blocks))))
-    weights, start = np.ones(dense.shape[1]), 0
-    for block in blocks:
-        rows = slice(start, start := start + len(block))
-        dense[: len(block.dense), rows] = block.dense
-        weights[rows] = block.weigh(weights[rows])
-    codes = [block.onehot.codes for block in blocks if block.onehot]
+    weights = np.concatenate([part.row_weights() for part in parts])
+    dense = np.zeros((max(len(part.dense) for part in parts), len(weights)))
+    begin = 0
+    for part in parts:
+        dense[: len(part.dense), begin : begin + len(part)] = part.dense
+        begin += len(part)
+    codes = [part.onehot.codes for part in parts if part.onehot]
     onehot = first.onehot and OneHot(first.onehot.slots, np.concatenate(codes))
     return Block(first.n_features, dense, onehot, weights)
 
 
-def block_slices(n_rows: int, n_columns: int, n_clusters: int) -> list[slice]:
+def block_spans(n_rows: int, n_columns: int, n_clusters: int) -> list[slice]:
     """Cut rows into blocks. The cuts depend on the shape alone, never on the machine.
 
-    >>> block_slices(40_000, 10, 8)
+    >>> block_spans(40_000, 10, 8)
     [slice(0, 20000, None), slice(20000, 40000, None)]
     """
-    n_blocks = -(-n_rows // max(256, BLOCK_CELLS // max(n_clusters, n_columns // 2, 4)))
-    size = -(-n_rows // (n_blocks if n_blocks < 3 else n_blocks + -n_blocks % 4))  # even shares
-    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+    cells_in_a_row = max(n_clusters, n_columns // 2, 4)
+    most_rows = max(256, BLOCK_CELLS // cells_in_a_row)
+    n_blocks = ceil(n_rows / most_rows)
+    if n_blocks > 2:
+        n_blocks = 4 * ceil(n_blocks / 4)  # so that two or four threads get even shares
+    length = ceil(n_rows / n_blocks)
+    return [slice(begin, min(begin + length, n_rows)) for begin in range(0, n_rows, length)]
 
 
-class Rows(Protocol):
+class Blocks(Protocol):
     """All the blocks of a table, wherever they are kept."""
 
-    def __len__(self) -> int: ...
+    @property
+    def n_rows(self) -> int: ...
 
     def reduce(self, function: Callable[[Block], T], combine: Callable[[T, T], T]) -> T:
         """Combine the function's result for every block, in row order."""
 
     def stack(
-        self, function: Callable[[Block], Any], shape: tuple[int, ...], dtype: DTypeLike = float
-    ) -> Any:
-        """Stack the function's (b, *shape) result for every block."""
+        self, function: Callable[[Block], NDArray], shape: tuple[int, ...], dtype: DTypeLike = float
+    ) -> NDArray:
+        """Stack the function's (b, *shape) result for every block. On Dask it is lazy."""
 
 
 @dataclass(frozen=True)
-class LocalRows:
+class LocalBlocks:
     """Blocks of one process, made on demand and worked on by threads."""
 
-    slices: Sequence[slice]
+    spans: Sequence[slice]
     make: Callable[[slice], Block]
 
     @classmethod
-    def of(cls, block: Block) -> "LocalRows":
+    def of(cls, block: Block) -> "LocalBlocks":
         return cls([slice(0, len(block))], lambda _: block)
 
-    def __len__(self) -> int:
-        return self.slices[-1].stop
+    @property
+    def n_rows(self) -> int:
+        return self.spans[-1].stop
 
-    def cached(self) -> "LocalRows":
+    def cached(self) -> "LocalBlocks":
         """Make each block once, for a fit that passes over them many times."""
-        made = thread_map(self.make, self.slices)
-        blocks = {rows.start: block for rows, block in zip(self.slices, made, strict=True)}
-        return LocalRows(self.slices, lambda rows: blocks[rows.start])
+        made = thread_map(self.make, self.spans)
+        by_first_row = {span.start: block for span, block in zip(self.spans, made, strict=True)}
+        return LocalBlocks(self.spans, lambda span: by_first_row[span.start])
 
     def reduce(self, function: Callable[[Block], T], combine: Callable[[T, T], T]) -> T:
-        return thread_reduce(lambda rows: function(self.make(rows)), combine, self.slices)
+        return thread_reduce(lambda span: function(self.make(span)), combine, self.spans)
 
     def stack(
-        self, function: Callable[[Block], Any], shape: tuple[int, ...], dtype: DTypeLike = float
-    ) -> Any:
-        result = np.empty((len(self), *shape), dtype)
+        self, function: Callable[[Block], NDArray], shape: tuple[int, ...], dtype: DTypeLike = float
+    ) -> NDArray:
+        result = np.empty((self.n_rows, *shape), dtype)
 
-        def fill(rows: slice) -> None:
-            result[rows] = function(self.make(rows))
+        def fill(span: slice) -> None:
+            result[span] = function(self.make(span))
 
-        thread_map(fill, self.slices)
+        thread_map(fill, self.spans)
         return result

@@ -18,69 +18,75 @@ class Slots:
     divides the work of a sparse product by the number in the pack.
 
     >>> slots = Slots([2, 3])
-    >>> slots.known.astype(int), slots.total(np.arange(7.0))
+    >>> slots.known.astype(int), slots.sum_over_categories(np.arange(7.0))
     (array([1, 1, 0, 1, 1, 1, 0]), array([ 3., 18.]))
     """
 
     def __init__(self, n_levels: Sequence[int], packed_levels: int = 1) -> None:
-        self.n_levels = np.array(n_levels, dtype=int)
-        self.sizes = self.n_levels + 1
-        self.starts = self.sizes.cumsum() - self.sizes
-        self.attribute = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        self.n_levels = np.array(n_levels, dtype=int)  # (m,), the paper's |h_l|
+        self.widths = self.n_levels + 1
+        self.firsts = self.widths.cumsum() - self.widths  # (m,), where each attribute begins
+        self.attribute = np.repeat(np.arange(len(self.widths)), self.widths)  # (c,)
         self.known = np.ones(len(self.attribute), dtype=bool)
-        self.known[self.starts + self.n_levels] = False
-        self.packs: list[list[int]] = []
-        for attribute, size in enumerate(self.sizes):
-            if not self.packs or prod(self.sizes[self.packs[-1]]) * size > packed_levels:
-                self.packs.append([])
-            self.packs[-1].append(attribute)
-        self.unpack = self._unpacking() if len(self.packs) < len(self.sizes) else None
+        self.known[self.firsts + self.n_levels] = False
+        self.uniform = self.known / self.for_each_category(self.n_levels)  # (c,), 1 / |h_l|
+        self.packs = self._packs(packed_levels)
+        self.unpack = self._unpacking() if len(self.packs) < len(self.widths) else None
 
     def __len__(self) -> int:
         return len(self.attribute)
 
-    def _unpacking(self) -> sparse.csr_array:
-        """The 0/1 matrix that takes each packed code to its slots."""
-        slots = [
-            np.indices(tuple(self.sizes[pack])).reshape(len(pack), -1).T + self.starts[pack]
-            for pack in self.packs
-        ]
-        indices = np.concatenate(slots, axis=None)
-        lengths = np.concatenate([np.full(*part.shape) for part in slots])
-        return sparse.csr_array((np.ones(len(indices)), indices, np.r_[0, lengths.cumsum()]))
+    def sum_over_categories(self, values: Floats) -> Floats:
+        """Σ_t within each attribute: (..., c) to (..., m)."""
+        return np.add.reduceat(values, self.firsts, axis=-1)
+
+    def for_each_category(self, values: NDArray) -> NDArray:
+        """Repeat an attribute's value for each of its slots: (..., m) to (..., c)."""
+        return values.take(self.attribute, axis=-1)
 
     def pack(self, codes: Sequence[Ints]) -> Ints:
         """m columns of codes to (b, packs) indices."""
-        packed, offset = np.empty((len(self.packs), len(codes[0])), dtype=np.int32), 0
-        for row, (first, *others) in zip(packed, self.packs, strict=True):
-            row[:], size = codes[first], int(self.sizes[first])
-            for attribute in others:
-                row *= self.sizes[attribute]
-                row += codes[attribute]
-                size *= int(self.sizes[attribute])
-            row += offset
-            offset += size
+        packed = np.empty((len(self.packs), len(codes[0])), dtype=np.int32)
+        offset = 0
+        for code, pack in zip(packed, self.packs, strict=True):
+            code[:] = codes[pack[0]]
+            for attribute in pack[1:]:
+                code *= self.widths[attribute]
+                code += codes[attribute]
+            code += offset
+            offset += prod(self.widths[pack].tolist())
         return np.ascontiguousarray(packed.T)
 
-    def total(self, values: Floats) -> Floats:
-        """Sum within attributes: (..., c) to (..., m)."""
-        return np.add.reduceat(values, self.starts, axis=-1)
+    def _packs(self, packed_levels: int) -> list[list[int]]:
+        packs: list[list[int]] = []
+        for attribute, width in enumerate(self.widths):
+            if not packs or prod(self.widths[packs[-1]]) * width > packed_levels:
+                packs.append([])
+            packs[-1].append(attribute)
+        return packs
 
-    def spread(self, values: NDArray) -> NDArray:
-        """Repeat for each slot of an attribute: (..., m) to (..., c)."""
-        return values.take(self.attribute, axis=-1)
+    def _unpacking(self) -> sparse.csr_array:
+        """The 0/1 matrix that takes each packed code to its slots."""
+        slots_of_codes = []
+        for pack in self.packs:
+            combinations = np.indices(tuple(self.widths[pack])).reshape(len(pack), -1).T
+            slots_of_codes.append(combinations + self.firsts[pack])
+        indices = np.concatenate(slots_of_codes, axis=None)
+        lengths = np.concatenate([np.full(len(part), part.shape[1]) for part in slots_of_codes])
+        return sparse.csr_array((np.ones(len(indices)), indices, np.r_[0, lengths.cumsum()]))
 
 
 @lru_cache(maxsize=4)
-def _shared_ones(size: int) -> Floats:
-    return np.ones(size)
+def _shared_ones(length: int) -> Floats:
+    return np.ones(length)
 
 
 class OneHot:
     """The (c, b) one-hot features of a block, stored as its packed codes."""
 
     def __init__(self, slots: Slots, codes: Ints) -> None:
-        self.slots, self.codes = slots, codes
+        self.slots = slots
+        self.codes = codes
 
     def __reduce__(self) -> tuple[type, tuple[Slots, Ints]]:
         return OneHot, (self.slots, self.codes)  # the matrices are cheaper to rebuild than to send
@@ -97,21 +103,28 @@ class OneHot:
     def _by_code(self) -> sparse.csc_array:
         return self._by_row.T
 
-    def dot(self, table: Floats) -> Floats:
+    def dot(self, coefficients: Floats) -> Floats:
         """(r, c) to (r, b)."""
         unpack = self.slots.unpack
-        return (self._by_row @ (table.T if unpack is None else unpack @ table.T)).T
+        of_codes = coefficients.T if unpack is None else unpack @ coefficients.T
+        return (self._by_row @ of_codes).T
 
-    def sums(self, weights: Floats) -> Floats:
+    def sums(self, pull: Floats) -> Floats:
         """(r, b) to (r, c)."""
-        sums = self._by_code @ weights.T
-        return (sums if self.slots.unpack is None else self.slots.unpack.T @ sums).T
+        unpack = self.slots.unpack
+        of_codes = self._by_code @ pull.T
+        return (of_codes if unpack is None else unpack.T @ of_codes).T
 
     def features(self, rows: Ints) -> Floats:
         """(r,) row numbers to (r, c)."""
-        codes, unpack = self.codes[rows], self.slots.unpack
-        if unpack is not None:
-            codes = unpack[codes.ravel()].indices.reshape(len(rows), -1)
+        codes = self.codes[rows]
+        if self.slots.unpack is not None:
+            codes = self.slots.unpack[codes.ravel()].indices.reshape(len(rows), -1)
         features = np.zeros((len(rows), len(self.slots)))
         np.put_along_axis(features, codes, 1.0, axis=1)
         return features
+
+
+def worth_packing(n_rows: int) -> int:
+    """The `packed_levels` for a table: a pack pays only with many more rows than it has levels."""
+    return min(512, n_rows // 16)

@@ -1,28 +1,26 @@
-"""A progress bar for terminals and Jupyter that short jobs never see or pay for."""
+"""A progress bar for terminals and Jupyter, which short jobs never show."""
 
 import os
-from collections.abc import Iterable, Iterator
-from operator import length_hint
-from time import monotonic
+import sys
+from collections.abc import Iterable
 from typing import TypeVar
+
+from tqdm import tqdm
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 2.0
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield the items, under a bar once they have taken a while. ``TQDM_DISABLE=1`` hides it.
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    """The items, under a bar once they have taken a while. ``TQDM_DISABLE=1`` hides it.
+
+    The bar is text in Jupyter too, where a widget would cost more than a small fit.
 
     >>> list(progress("ab", "Letters"))
     ['a', 'b']
     """
-    total = total or length_hint(items) or None
-    started, remaining = monotonic(), iter(items)
-    for done, item in enumerate(remaining, start=1):
-        yield item
-        if monotonic() - started > PATIENCE_SECONDS and not os.environ.get("TQDM_DISABLE"):
-            from tqdm.auto import tqdm
-
-            # disable=None keeps the bar out of log files.
-            yield from tqdm(remaining, description, total, leave=False, initial=done, disable=None)
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not is_watched or os.environ.get("TQDM_DISABLE"):
+        return items
+    return tqdm(items, description, total, leave=False, delay=PATIENCE_SECONDS)

@@ -1,21 +1,21 @@
 """From rows to the best run: draw starts, race them on a sample, and finish the winner."""
 
 from dataclasses import dataclass, replace
-from operator import add
 
 import numpy as np
 from numpy.random import Generator
 
-from sfumato._engine.arrays import Floats, first_lowest, share
-from sfumato._engine.blocks import LocalRows, Rows, join
-from sfumato._engine.loop import Run, best, evaluate, iterate
+from sfumato._engine.arrays import Floats, first_lowest, safe_divide
+from sfumato._engine.blocks import Block, Blocks, LocalBlocks, join
+from sfumato._engine.loop import Run, best, iterate
 from sfumato._engine.merging import merged_seeds
-from sfumato._engine.model import Prototypes
-from sfumato._engine.sampling import distinct_rows, draw_sample, in_standard_order
-from sfumato._engine.starts import Start
+from sfumato._engine.method import Method
+from sfumato._engine.passes import tally_all
+from sfumato._engine.sampling import all_rows, distinct_rows, draw_sample, in_standard_order
+from sfumato._engine.starts import Seeding
 
-SAMPLE_ROWS = 4096
-SAMPLE_ROWS_PER_CLUSTER = 128
+RACE_ROWS = 4096
+RACE_ROWS_PER_CLUSTER = 128
 ROUGH_TOL = 1e-3  # for a stage that only prepares the next
 
 
@@ -27,66 +27,82 @@ class TooFewRowsError(ValueError):
 class Search:
     """The starts for one table and one k, which can be run under any rule."""
 
-    rows: Rows
+    blocks: Blocks
     seeds: Floats  # (s, k, f)
     max_iter: int
     tol: float
-    drawn: bool = False
-    sample: Rows | None = None  # only for a large table
+    seeds_were_drawn: bool = False
+    sample: Blocks | None = None  # only for a large table
 
     @classmethod
     def prepare(
         cls,
-        rows: Rows,
-        prototypes: Prototypes,
+        blocks: Blocks,
+        method: Method,
         n_clusters: int,
-        start: Start | Floats,
+        seeding: Seeding | Floats,
         n_starts: int,
         rng: Generator,
         max_iter: int,
         tol: float,
     ) -> "Search":
-        """Draw the seeds by `start`, unless it is the seeds (k, f) already."""
-        distinct = distinct_rows(rows, n_clusters)
-        if len(distinct) < n_clusters:
-            raise TooFewRowsError(
-                f"n_clusters={n_clusters} is more than the {len(distinct)} distinct "
-                f"row{'s' * (len(distinct) > 1)} among n_samples={len(rows)}."
-            )
-        if not callable(start):
-            return cls(rows, start[None], max_iter, tol)
-        size = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * n_clusters)
-        if len(rows) <= 2 * size:
-            block = in_standard_order(join(rows.reduce(lambda block: [block], add)))
-            seeds = start(block, prototypes, n_clusters, n_starts, rng)
-            return cls(LocalRows.of(block), seeds, max_iter, tol, drawn=True)
-        blocks = [draw_sample(rows, prototypes, size, int(rng.integers(2**63)))]
-        blocks += [block.take(np.array([place])) for block, place in distinct.values()]
-        sample = LocalRows.of(block := in_standard_order(join(blocks)))
-        seeds = start(block, prototypes, 2 * n_clusters, n_starts, rng)
-        seeds = merged_seeds(sample, prototypes, seeds, n_clusters)
-        return cls(rows, seeds, max_iter, tol, drawn=True, sample=sample)
+        """Draw the seeds by `seeding`, unless it is the seeds (k, f) already."""
+        distinct = require_distinct_rows(blocks, n_clusters)
+        if not callable(seeding):
+            return cls(blocks, seeding[None], max_iter, tol)
 
-    def run(self, prototypes: Prototypes) -> Run:
+        race_rows = max(RACE_ROWS, RACE_ROWS_PER_CLUSTER * n_clusters)
+        if blocks.n_rows <= 2 * race_rows:
+            whole = in_standard_order(all_rows(blocks))
+            seeds = seeding(whole, method, n_clusters, n_starts, rng)
+            return cls(LocalBlocks.of(whole), seeds, max_iter, tol, seeds_were_drawn=True)
+
+        parts = [draw_sample(blocks, method, race_rows, int(rng.integers(2**63)))]
+        parts += [block.take(np.array([row])) for block, row in distinct]
+        drawn = in_standard_order(join(parts))
+        sample = LocalBlocks.of(drawn)
+        spare_seeds = seeding(drawn, method, 2 * n_clusters, n_starts, rng)
+        seeds = merged_seeds(sample, method, spare_seeds, n_clusters)
+        return cls(blocks, seeds, max_iter, tol, seeds_were_drawn=True, sample=sample)
+
+    def run(self, method: Method) -> Run:
         """The best run from the seeds."""
-        table = prototypes.first_table(self.sample or self.rows, self.seeds)
+        coefficients = method.first_coefficients(self.sample or self.blocks, self.seeds)
         if self.sample and self.tol > 0:
-            raced = iterate(self.sample, prototypes, table, self.max_iter, max(self.tol, ROUGH_TOL))
-            table = prototypes.table(np.concatenate([run.sums for run in raced]))
-            if len(table) > 1:  # the whole table is the judge
-                table = table[first_lowest(evaluate(self.rows, prototypes, table)[1]), None]
-        return self.finish(prototypes, table)
+            coefficients = self._race(self.sample, method, coefficients)
+        return self.finish(method, coefficients)
 
-    def finish(self, prototypes: Prototypes, table: Floats) -> Run:
-        """The best run over all rows from a table. Given seeds keep their order."""
-        run = best(iterate(self.rows, prototypes, table, self.max_iter, self.tol))
-        return _largest_first(run) if self.drawn else run
+    def finish(self, method: Method, coefficients: Floats) -> Run:
+        """The best run over all rows from some coefficients. Given seeds keep their order."""
+        run = best(iterate(self.blocks, method, coefficients, self.max_iter, self.tol))
+        return largest_first(run) if self.seeds_were_drawn else run
+
+    def _race(self, sample: Blocks, method: Method, coefficients: Floats) -> Floats:
+        """Run every start on the sample, and let the whole table pick the winner: (1, k, f)."""
+        runs = iterate(sample, method, coefficients, self.max_iter, max(self.tol, ROUGH_TOL))
+        finalists = method.coefficients(np.concatenate([run.sums for run in runs]))
+        if len(finalists) == 1:
+            return finalists
+        winner = first_lowest(tally_all(self.blocks, method, finalists).objective)
+        return finalists[winner, None]
 
 
-def _largest_first(run: Run) -> Run:
+def require_distinct_rows(blocks: Blocks, n_clusters: int) -> list[tuple[Block, int]]:
+    """A different row for each cluster, or a refusal."""
+    distinct = distinct_rows(blocks, n_clusters)
+    if len(distinct) < n_clusters:
+        rows = "row" if len(distinct) == 1 else "rows"
+        raise TooFewRowsError(
+            f"n_clusters={n_clusters} is more than the {len(distinct)} distinct {rows} "
+            f"among n_samples={blocks.n_rows}."
+        )
+    return distinct
+
+
+def largest_first(run: Run) -> Run:
     """Order clusters by size, and equal ones by their features."""
     sums = run.cluster_sums
-    keys = share(sums, sums[:, 0].sum()).round(3)
+    keys = safe_divide(sums, sums[:, 0].sum()).round(3)
     keys[:, 0] *= -1
     order = sorted(range(len(keys)), key=keys.tolist().__getitem__)
     return replace(run, sums=run.sums[..., order, :])

@@ -2,48 +2,60 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, cached_property, reduce
 from threading import Lock, local
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _this_thread = local()
-_libraries = cache(ThreadpoolController)  # finding the loaded libraries takes milliseconds
+
+
+@cache  # finding the loaded libraries takes milliseconds
+def _libraries() -> list[LibController]:
+    return ThreadpoolController().lib_controllers
 
 
 class _BlasHold:
     """The BLAS limit is process-wide: the first fit in sets it and the last one out lifts it."""
 
     def __init__(self) -> None:
-        self.lock, self.holders, self.undo, self.allowed = Lock(), 0, ExitStack(), 1
+        self.lock = Lock()
+        self.n_holders = 0
+        self.before: dict[LibController, int] = {}
 
     def __enter__(self) -> int:
+        """Returns the number of threads that the user's limits allow."""
         with self.lock:
-            if not self.holders:
-                limits = [library.num_threads for library in _libraries().lib_controllers]
-                self.allowed = min(filter(None, limits), default=0) or joblib.cpu_count()
-                self.undo.enter_context(_libraries().limit(limits=1, user_api="blas"))
-            self.holders += 1
-            return self.allowed
+            if not self.n_holders:
+                self.before = {library: library.num_threads for library in _libraries()}
+                for library in self._held():
+                    library.set_num_threads(1)
+            self.n_holders += 1
+            return min(filter(None, self.before.values()), default=0) or joblib.cpu_count()
 
     def __exit__(self, *error: object) -> None:
         with self.lock:
-            self.holders -= 1
-            if not self.holders:
-                self.undo.close()
+            self.n_holders -= 1
+            if not self.n_holders:
+                for library in self._held():
+                    if library.num_threads == 1:  # any other number is the user's, and is newer
+                        library.set_num_threads(self.before[library])
+
+    def _held(self) -> list[LibController]:
+        return [each for each in self.before if each.user_api == "blas" and self.before[each] != 1]
 
 
 _blas_hold = _BlasHold()
 
 
 class _Team:
-    """Helper threads, counted and started only when there is work to share."""
+    """Threads that are counted and started only when there is work to share."""
 
     def __init__(self, allowed: int) -> None:
         self.allowed = allowed
@@ -55,12 +67,11 @@ class _Team:
         wanted = joblib.effective_n_jobs(n_jobs) if n_jobs else self.allowed
         return min(self.allowed, wanted, joblib.cpu_count())
 
-    def run_on_each(self, work: Callable[[], None], most: int) -> None:
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        if self.size == 1:
+            return map(function, items)
         self.pool = self.pool or ThreadPoolExecutor(self.size)
-        helpers = [self.pool.submit(work) for _ in range(min(self.size, most) - 1)]
-        work()
-        for helper in helpers:
-            helper.result()
+        return self.pool.map(function, items)
 
 
 @contextmanager
@@ -74,53 +85,31 @@ def threads() -> Iterator[None]:
         finally:
             _this_thread.team = outer
             if team.pool:
-                team.pool.shutdown()
+                team.pool.shutdown(cancel_futures=True)
+
+
+def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    # The team's own threads have no team, so a map within a map runs in turn.
+    team = getattr(_this_thread, "team", None)
+    return team.map(function, items) if team and len(items) > 1 else map(function, items)
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Map in order: in parallel inside `threads`, but never within another parallel map.
+    """Map in order, and in parallel inside `threads`. The first item to fail raises its error.
 
     >>> with threads():
     ...     thread_map(abs, [-1, 2, -3])
     [1, 2, 3]
     """
-    team = getattr(_this_thread, "team", None)
-    if team is None or len(items) < 2:
-        return [function(item) for item in items]
-    results: list[Any] = [None] * len(items)
-    errors: dict[int, Exception] = {}
-    waiting = enumerate(items)
-
-    def work() -> None:
-        for position, item in waiting:
-            try:
-                results[position] = function(item)
-            except Exception as error:
-                errors[position] = error
-                return
-
-    _this_thread.team = None
-    try:
-        team.run_on_each(work, len(items))
-    finally:
-        _this_thread.team = team
-    if errors:
-        raise errors[min(errors)]  # the first bad row, whichever thread met it
-    return results
+    return list(_results(function, items))
 
 
 def thread_reduce(
     function: Callable[[T], R], combine: Callable[[R, R], R], items: Sequence[T]
 ) -> R:
-    """Map and combine from left to right, holding only a few results for each thread at a time.
+    """Map, and combine the results from left to right as they arrive.
 
     >>> thread_reduce(str, str.__add__, range(12))
     '01234567891011'
     """
-    if len(items) == 1:
-        return function(items[0])
-    team = getattr(_this_thread, "team", None)
-    results, wave = list[R](), 16 * team.size if team else 1
-    for first in range(0, len(items), wave):
-        results = [reduce(combine, results + thread_map(function, items[first : first + wave]))]
-    return results[0]
+    return reduce(combine, _results(function, items))

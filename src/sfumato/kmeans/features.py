@@ -1,115 +1,107 @@
 """Numbers and intervals as the centred, scaled features of `Means`."""
 
 from dataclasses import dataclass
-from functools import partial
-from operator import add, or_
+from functools import cached_property, partial
+from operator import add
 
 import numpy as np
 
+from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
-from sfumato._columns.survey import survey_numbers
 from sfumato._columns.table import Numbers, Table, rounding_error
 from sfumato._engine.arrays import Floats, Ints
-from sfumato._engine.blocks import Block, LocalRows, block_slices
-
-
-def _centers_radii(lower: Floats, upper: Floats) -> Floats:
-    return np.concatenate([lower + upper, upper - lower]) / 2
-
-
-def _with_bounds(lower: Floats, upper: Floats) -> Floats:
-    return np.concatenate([_centers_radii(lower, upper), lower, upper])
-
-
-def _points(lower: Floats, upper: Floats) -> Floats:
-    return lower
-
-
-def _has_intervals(table: Table) -> bool:
-    return table.data.ndim == 3 or (
-        any(
-            dtype.kind == "O"
-            for dtype in (table.data.dtypes if table.is_frame else [table.data.dtype])
-        )
-        and "interval" in table.kinds()
-    )
+from sfumato._engine.blocks import Block, LocalBlocks, block_spans
+from sfumato.kmeans.method import Layout, Prototypes
+from sfumato.kmeans.moments import Survey, centers_and_radii
 
 
 @dataclass(frozen=True)
 class IntervalEncoder:
     """Of J centre and then J radius columns, encodes those that vary."""
 
+    positions: list[int]  # of the J variables in the table
     has_intervals: bool
     mean: Floats  # (2J,)
-    kept: Ints
+    kept: Ints  # the columns that vary
     divisor: Floats  # of the kept columns, chosen so that no feature is beyond ±1
     gain: float  # squared distances in features times this are in the model's units
     centers_are_idle: bool  # beside the radii, they vary too little for Eq. 12
-    n_clusters: int
+    n_clusters: int  # which sets the length of a block
 
     @classmethod
-    def learn(cls, source: Source, scale: str | None, n_clusters: int) -> "IntervalEncoder":
-        n = len(source.head.names)
-        has_intervals = source.reduce(_has_intervals, or_)
-        derive = _with_bounds if has_intervals else _points
-        moments = source.reduce(partial(survey_numbers, derive), add)
-        # The last 2n moments are of the bounds, whose rounding error the radii inherit.
-        rounding = rounding_error(moments.low, moments.high).reshape(-1, n).max(axis=0)
-        spans = (moments.high - moments.low)[: 2 * n]
-        kept = np.flatnonzero(spans.reshape(-1, n) > rounding)
-        if scale == "range":
-            divisor = (moments.high[-n:] - moments.low[-2 * n :][:n])[kept % n]
-        elif scale == "rms":
-            squares = moments.scatter + moments.weight * moments.mean**2
-            divisor = np.sqrt(squares / max(moments.weight - 1, moments.weight / 2))[kept]
-        else:
-            divisor = np.ones(len(kept))
-        widest = float((spans[kept] / divisor).max()) if len(kept) else 1.0
-        centers, radii = np.bincount(kept // n, moments.scatter[kept] / divisor**2, minlength=2)
-        idle = bool(centers <= (1e-3 if scale == "range" else 0) * radii)
-        mean = np.zeros(2 * n)
-        mean[: len(spans)] = moments.mean[: 2 * n]
-        return cls(has_intervals, mean, kept, divisor * widest, widest**2, idle, n_clusters)
+    def learn(
+        cls, source: Source, schema: Schema, scale: str | None, n_clusters: int
+    ) -> "IntervalEncoder":
+        positions, n_variables = schema.measured, len(schema.measured)
+        has_intervals = "interval" in schema.kinds.values()
+        survey = source.reduce(partial(Survey.of, positions, has_intervals), add)
+        moments = survey.moments
 
-    @property
-    def n_centers(self) -> int:
-        return int(np.count_nonzero(self.kept < len(self.mean) // 2))
+        ranges = moments.high - moments.low
+        rounding = rounding_error(survey.lowest, survey.highest)  # radii inherit their bounds'
+        kept = np.flatnonzero(ranges.reshape(-1, n_variables) > rounding)
+        divisor = _divisors(survey, scale)[kept]
+        widest = float((ranges[kept] / divisor).max()) if len(kept) else 1.0
 
-    @property
-    def n_radii(self) -> int:
-        return len(self.kept) - self.n_centers
+        scatter = moments.scatter[kept] / divisor**2
+        is_center = kept < n_variables
+        negligible = 1e-3 if scale == "range" else 0
+        idle = bool(scatter[is_center].sum() <= negligible * scatter[~is_center].sum())
+        mean = np.zeros(2 * n_variables)
+        mean[: len(moments.mean)] = moments.mean
+        return cls(
+            positions, has_intervals, mean, kept, divisor * widest, widest**2, idle, n_clusters
+        )
 
-    def decode(self, means: Floats) -> list[Floats]:
-        """Means (k, kept) to centres and radii (k, J) in the input's units."""
-        columns = np.tile(self.mean, (len(means), 1))
-        columns[:, self.kept] += means * self.divisor
-        half = len(self.mean) // 2
-        return [columns[:, :half], np.maximum(columns[:, half:], 0)]
+    @cached_property
+    def layout(self) -> Layout:
+        n_centers = int(np.count_nonzero(self.kept < len(self.positions)))
+        return Layout(n_centers, len(self.kept) - n_centers)
 
-    def rows(self, table: Table, with_reach: bool = False) -> LocalRows:
-        """`with_reach` appends how far each centre feature can move inside its interval."""
-        numbers = Numbers(table, range(len(table.names)), gaps_allowed=False)
-        n_kept, n_centers = len(self.kept), self.n_centers
-        n_features = n_kept + 3 + with_reach * n_centers
+    def decode(self, prototypes: Prototypes) -> tuple[Floats, Floats]:
+        """One start's centres and radii, each (k, J), in the input's units."""
+        scaled = np.hstack([prototypes.centers[0], prototypes.radii[0]])
+        columns = np.tile(self.mean, (len(scaled), 1))
+        columns[:, self.kept] += scaled * self.divisor
+        n_variables = len(self.positions)
+        return columns[:, :n_variables], np.maximum(columns[:, n_variables:], 0)
 
-        def make(rows: slice) -> Block:
-            lower, upper = numbers.block(rows)
-            plain = lower is upper and n_kept == n_centers
-            columns = lower if plain else _centers_radii(lower, upper)
-            dense = np.empty(
-                (n_features - (n_kept == n_centers and not with_reach), lower.shape[1])
-            )
-            dense[0], values = 1, dense[1 : n_kept + 1]
-            columns = columns if n_kept == len(columns) else columns[self.kept]
-            np.subtract(columns, self.mean[self.kept, None], out=values)
-            values *= 1 / self.divisor[:, None]
-            for norm, part in zip(
-                dense[n_kept + 1 :], (values[:n_centers], values[n_centers:]), strict=False
-            ):
-                np.einsum("jb,jb->b", part, part, out=norm)
-            if with_reach:
-                widths = (upper - lower)[self.kept[:n_centers]]
-                dense[n_kept + 3 :] = widths / (2 * self.divisor[:n_centers, None])
-            return table.block(rows, n_features, dense)
+    def blocks(self, table: Table) -> LocalBlocks:
+        numbers = Numbers(table, self.positions, gaps_allowed=False)
 
-        return LocalRows(block_slices(len(table), n_kept, self.n_clusters), make)
+        def make(span: slice) -> Block:
+            return table.block(span, self.layout.n_features, self.features(*numbers.block(span)))
+
+        return LocalBlocks(block_spans(len(table), len(self.kept), self.n_clusters), make)
+
+    def features(self, lower: Floats, upper: Floats) -> Floats:
+        """Bounds (J, b) to features (f, b). Without radii, ‖r‖² is left off the end."""
+        layout = self.layout
+        are_points = lower is upper and not layout.n_radii
+        columns = lower if are_points else centers_and_radii(lower, upper)
+        if len(self.kept) < len(columns):
+            columns = columns[self.kept]
+
+        n_stored = layout.n_features if layout.n_radii else layout.n_features - 1
+        features = np.empty((n_stored, lower.shape[1]))
+        features[0] = 1
+        scaled = features[1 : 1 + len(self.kept)]
+        np.subtract(columns, self.mean[self.kept, None], out=scaled)
+        scaled *= 1 / self.divisor[:, None]
+        terms = layout.split(features.T)
+        np.einsum("bj,bj->b", terms.c, terms.c, out=terms.c_squared[:, 0])
+        if layout.n_radii:
+            np.einsum("bj,bj->b", terms.r, terms.r, out=terms.r_squared[:, 0])
+        return features
+
+
+def _divisors(survey: Survey, scale: str | None) -> Floats:
+    """What each centre and radius column is divided by."""
+    moments = survey.moments
+    if scale == "range":
+        ranges = survey.highest - survey.lowest
+        return np.concatenate([ranges, ranges])
+    if scale == "rms":
+        squares = moments.scatter + moments.weight * moments.mean**2
+        return np.sqrt(squares / max(moments.weight - 1, moments.weight / 2))
+    return np.ones(len(moments.mean))

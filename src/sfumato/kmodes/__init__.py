@@ -1,1 +1,1 @@
-"""FuzzyKModes."""
+"""MFWKM-PD and its seven relatives, for categories. Begin with `equations`."""

@@ -1,8 +1,7 @@
 """FuzzyKModes: categories."""
 
-from collections.abc import Hashable
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,20 +9,21 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sfumato import _settings as settings
-from sfumato._columns.coding import CategoryEncoder
-from sfumato._columns.sources import Source
-from sfumato._columns.survey import add_each, survey_levels
+from sfumato._columns.schema import Schema
+from sfumato._columns.sources import Source, TableLike
 from sfumato._engine import starts
 from sfumato._engine.arrays import Floats
-from sfumato._engine.blocks import Block, Rows
+from sfumato._engine.blocks import Block, Blocks
 from sfumato._engine.loop import Run
+from sfumato._engine.onehot import worth_packing
 from sfumato._engine.search import Search
 from sfumato._estimator import FuzzyClusterer
-from sfumato._settings import is_number, require
-from sfumato.kmodes.model import HARD, Modes, MultivariateModes
+from sfumato._settings import Seed, is_number, require
+from sfumato.kmodes.features import CategoryEncoder
+from sfumato.kmodes.method import Clusters, Counts, Modes, MultivariateModes
 from sfumato.rules import Power
 
-_STARTS = {"cao": starts.cao, "k-means++": starts.kmeans_plus_plus, "random": starts.random_rows}
+_SEEDINGS = {"cao": starts.cao, "k-means++": starts.kmeans_plus_plus, "random": starts.random_rows}
 
 
 class FuzzyKModes(FuzzyClusterer):
@@ -36,20 +36,41 @@ class FuzzyKModes(FuzzyClusterer):
     Parameters
     ----------
     n_clusters : int
-    distance : "probabilistic" (to smoothed frequencies, Eq. 23) or "hamming" (to modes)
-    weighted : whether attributes get Gini weights (Eq. 10)
-    multivariate : whether a row has a membership for each attribute (Eq. 26)
-    fuzziness : α > 1
-    within_share : a in [0, 1], the part of a weight that comes from within clusters
-    init : "cao", "k-means++", "random" rows, or k rows in the data's own labels
-    n_init : number of starts; "auto" is 10. Cao's start and given rows are one start
-    max_iter, tol : stop when a pass moves no cluster by `tol`; ``tol=0`` makes `max_iter` passes
-    random_state : seed or generator
+        The number of clusters, k.
+    distance : {"probabilistic", "hamming"}
+        To smoothed frequencies (Eq. 23), or to modes (Eq. 5).
+    weighted : bool
+        Whether attributes get Gini weights (Eq. 10).
+    multivariate : bool
+        Whether a row has a membership for each attribute (Eq. 26).
+    fuzziness : float
+        α > 1.
+    within_share : float
+        a in [0, 1], the part of a weight that comes from within clusters.
+    init : "cao", "k-means++", "random" or table
+        How to pick the k rows to begin from, or those rows in the data's own labels.
+    n_init : int or "auto"
+        The number of starts; "auto" is 10. Cao's start and given rows are one start.
+    max_iter : int
+        The most passes that a start makes.
+    tol : float
+        Stop when a pass moves no cluster by this much. At 0, every pass is made.
+    random_state : int, generator or None
+        Seeds the starts.
 
     Attributes
     ----------
-    modes_, category_probabilities_, attribute_weights_ : in the data's own labels
-    ignored_columns_ : the reason for each column that was left out
+    modes_, category_probabilities_, attribute_weights_
+        The clusters, in the data's own labels.
+    ignored_columns_ : dict
+        The reason for each column that was left out.
+    memberships_, labels_, objective_, objective_history_, n_iter_, converged_, stop_reason_
+        See `fit`.
+
+    References
+    ----------
+    Kuo, Cendana, Nguyen and Zulvia (2024), doi:10.5614/itbj.ict.res.appl.2023.18.2.2. Its equations
+    are in `sfumato.kmodes.equations`.
 
     Examples
     --------
@@ -60,7 +81,8 @@ class FuzzyKModes(FuzzyClusterer):
 
     VARIANTS = ("FKM", "FWKM", "FKM-PD", "FWKM-PD", "MFKM", "MFWKM", "MFKM-PD", "MFWKM-PD")
     _encoder: CategoryEncoder
-    _prototypes: Modes
+    _method: Modes
+    _parameters: Clusters
 
     def __init__(
         self,
@@ -71,11 +93,11 @@ class FuzzyKModes(FuzzyClusterer):
         multivariate: bool = False,
         fuzziness: float = 1.1,
         within_share: float = 0.1,
-        init: Any = "cao",
+        init: str | TableLike = "cao",
         n_init: int | str = "auto",
         max_iter: int = 100,
         tol: float = 1e-3,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.distance = distance
@@ -90,62 +112,89 @@ class FuzzyKModes(FuzzyClusterer):
         self.random_state = random_state
 
     @classmethod
-    def variant(cls, name: str, n_clusters: int = 2, **parameters: Any) -> Self:
+    def variant(cls, name: str, n_clusters: int = 2, **parameters: object) -> Self:
         """One of the paper's variants, by its name.
 
+        Parameters
+        ----------
+        name : str
+            One of `VARIANTS`.
+        n_clusters : int
+            The number of clusters.
+        **parameters
+            Any other settings.
+
+        Returns
+        -------
+        FuzzyKModes
+
+        Examples
+        --------
         >>> FuzzyKModes.variant("MFKM", n_clusters=3)
         FuzzyKModes(distance='hamming', multivariate=True, n_clusters=3, weighted=False)
         """
         settings.require_option("The variant", name, cls.VARIANTS)
-        distance = "probabilistic" if name.endswith("-PD") else "hamming"
-        switches = {"distance": distance, "weighted": "W" in name, "multivariate": name[0] == "M"}
-        return cls(n_clusters, **switches, **parameters)  # type: ignore[arg-type]
+        return cls(
+            n_clusters,
+            distance="probabilistic" if name.endswith("-PD") else "hamming",
+            weighted="W" in name,
+            multivariate=name.startswith("M"),
+            **parameters,  # type: ignore[arg-type]
+        )
 
     @property
     def modes_(self) -> pd.DataFrame:
         """Each cluster's mode (Eq. 25), k × m. An identifier has none."""
         check_is_fitted(self)
-        codes = self._prototypes.modes(self._sums)[0] - self._encoder.slots.starts
-        modes = np.full((len(codes), len(self._names)), None)
-        for at, label in self._constants.items():
+        schema = self._schema
+        codes = self._modes - self._encoder.slots.firsts
+        modes = np.full((len(codes), len(schema.names)), None)
+        for at, label in schema.constants.items():
             modes[:, at] = label
-        for (at, labels), column in zip(self._encoder.labels.items(), codes.T, strict=True):
+        for (at, labels), column in zip(schema.labels.items(), codes.T, strict=True):
             for cluster, code in enumerate(column):
                 modes[cluster, at] = labels[code]
-        return pd.DataFrame(modes, columns=self._names).infer_objects().rename_axis("cluster")
+        return pd.DataFrame(modes, columns=schema.names).infer_objects().rename_axis("cluster")
 
     @property
     def category_probabilities_(self) -> pd.DataFrame:
         """Smoothed frequencies (Eq. 19): a row for each category, a column for each cluster."""
         check_is_fitted(self)
-        encoder = self._encoder
-        p = self._prototypes.probabilities(self._sums[:, HARD])[0][:, encoder.slots.known]
-        pairs = [
-            (self._names[at], label) for at, labels in encoder.labels.items() for label in labels
-        ]
+        schema = self._schema
+        pairs = [(schema.names[at], label) for at in schema.labels for label in schema.labels[at]]
         index = pd.MultiIndex.from_tuples(pairs, names=["attribute", "category"])
+        p = self._probabilities[:, self._encoder.slots.known]
         return pd.DataFrame(p.T, index=index).rename_axis(columns="cluster")
 
     @property
     def attribute_weights_(self) -> pd.Series:
         """Gini weights (Eq. 10), or equal ones if not `weighted`. They sum to 1."""
         check_is_fitted(self)
-        weights, used, modes = (
-            np.zeros(len(self._names)),
-            list(self._encoder.labels),
-            self._prototypes,
-        )
-        weights[used] = modes.attribute_weights(self._sums)[0] if modes.weighted else 1 / len(used)
-        return pd.Series(weights, index=self._names, name="weight").rename_axis("attribute")
+        names, used = self._schema.names, list(self._schema.labels)
+        fitted = self._parameters.attribute_weights
+        w = np.zeros(len(names))
+        w[used] = 1 / len(used) if fitted is None else fitted[0]
+        return pd.Series(w, index=names, name="weight").rename_axis("attribute")
 
-    def attribute_memberships(self, X: Any) -> Any:
-        """u[i, j, l], of shape (n, k, m), which sums over attributes to `predict_proba`.
+    def attribute_memberships(self, X: TableLike) -> Floats:
+        """Each row's membership u[i, j, l] of each cluster, for each attribute (Eq. 26).
 
         A variant that is not multivariate spreads a membership evenly over the attributes.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of shape (n, k, m)
+            It sums over attributes to `predict_proba`.
         """
         check_is_fitted(self)
-        of_block = partial(_attribute_memberships, list(self._encoder.labels), len(self._names))
-        return self._per_row(X, of_block, self._table.shape[1], len(self._names))
+        n_columns = len(self._schema.names)
+        of_block = partial(_attribute_memberships, list(self._schema.labels), n_columns)
+        return self._per_row(X, of_block, (self._coefficients.shape[1], n_columns))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -157,7 +206,7 @@ class FuzzyKModes(FuzzyClusterer):
         settings.require_count("n_init", self.n_init, or_auto=True)
         settings.require_option("distance", self.distance, ["probabilistic", "hamming"])
         if isinstance(self.init, str):
-            settings.require_option("init", self.init, _STARTS)
+            settings.require_option("init", self.init, _SEEDINGS)
         for name in ("weighted", "multivariate"):
             switch = getattr(self, name)
             require(isinstance(switch, bool | np.bool_), name, switch, "True or False")
@@ -165,49 +214,50 @@ class FuzzyKModes(FuzzyClusterer):
         require(is_number(alpha) and alpha > 1, "fuzziness", alpha, "a number above 1")
         require(is_number(a) and 0 <= a <= 1, "within_share", a, "a number from 0 to 1")
 
-    def _learn_encoder(self, source: Source) -> CategoryEncoder:
-        surveyed = source.reduce(partial(survey_levels, range(len(self._names))), add_each)
-        columns = dict(enumerate(surveyed))
-        constant = {at for at, levels in columns.items() if len(levels.weights) == 1}
-        identifiers = {at for at, levels in columns.items() if levels.is_identifier}
-        identifiers |= source.head.set_aside()
-        # A table of nothing but such columns is taken as it is.
-        ignored = next(
-            s for s in (constant | identifiers, constant, set()) if len(s) < len(columns)
-        )
-        self._constants = {at: next(iter(columns[at].weights)) for at in constant}
-        self.ignored_columns_: dict[Hashable, str] = {
-            self._names[at]: "constant" if at in constant else "identifier"
-            for at in sorted(ignored)
-        }
-        labels = {at: columns[at].labels(self._names[at]) for at in columns if at not in ignored}
-        return CategoryEncoder(labels, self.n_clusters, 0 if self.multivariate else source.n_rows)
+    def _learn_schema(self, source: Source) -> Schema:
+        return Schema.of_categories(source)
 
-    def _solve(self, rows: Rows) -> tuple[Modes, Run]:
-        kind = MultivariateModes if self.multivariate else Modes
-        switches = self.distance == "probabilistic", self.weighted, self.within_share
-        modes = kind(Power(self.fuzziness), self._encoder.slots, *switches)
-        start = _STARTS[self.init] if isinstance(self.init, str) else self._given_modes()
-        rng = settings.generator(self.random_state)
-        if start is starts.cao:  # it is not random, so neither is its sample of a large table
-            rng = settings.generator(0)
-        n_init = 10 if self.n_init == "auto" else int(self.n_init)
-        search = Search.prepare(
-            rows, modes, self.n_clusters, start, n_init, rng, self.max_iter, self.tol
+    def _learn_encoder(self, source: Source, schema: Schema) -> CategoryEncoder:
+        packed_levels = 1 if self.multivariate else worth_packing(source.n_rows)
+        return CategoryEncoder(schema, packed_levels, self.n_clusters)
+
+    def _solve(self, blocks: Blocks) -> tuple[Modes, Run]:
+        method = (MultivariateModes if self.multivariate else Modes)(
+            rule=Power(self.fuzziness),
+            slots=self._encoder.slots,
+            probabilistic=self.distance == "probabilistic",
+            weighted=self.weighted,
+            within_share=self.within_share,
         )
-        return modes, search.run(modes)
+        seeding = _SEEDINGS[self.init] if isinstance(self.init, str) else self._given_modes()
+        rng = settings.generator(self.random_state)
+        if seeding is starts.cao:  # it is not random, so neither is its sample of a large table
+            rng = settings.generator(0)
+        n_starts = 10 if self.n_init == "auto" else int(self.n_init)
+        search = Search.prepare(
+            blocks, method, self.n_clusters, seeding, n_starts, rng, self.max_iter, self.tol
+        )
+        return method, search.run(method)
 
     def _given_modes(self) -> Floats:
         table, seeds = self._given_seeds(self.init, self.n_clusters)
-        for row, attribute in np.argwhere(seeds[:, 1:][:, ~self._encoder.slots.known])[:1]:
-            at = list(self._encoder.labels)[attribute]
+        is_unseen = seeds[:, 1:][:, ~self._encoder.slots.known]
+        if is_unseen.any():
+            row, attribute = np.argwhere(is_unseen)[0]
+            at = list(self._schema.labels)[attribute]
             table.refuse(at, row, f"of init holds {table.columns[at][row]!r}, which X does not")
         return seeds
 
+    def _describe(self, source: Source, run: Run) -> None:
+        counts = Counts.of(run.sums)
+        self._modes = self._method.modes(counts)[0]
+        self._probabilities = self._method.probabilities(counts.hard, counts.sizes)[0]
+        self.ignored_columns_ = self._schema.ignored_by_name()
+
 
 def _attribute_memberships(
-    positions: list[int], n_columns: int, modes: Modes, table: Floats, block: Block
+    positions: list[int], n_columns: int, method: Modes, coefficients: Floats, block: Block
 ) -> Floats:
-    u = np.zeros((len(block), table.shape[1], n_columns))
-    u[..., positions] = modes.attribute_memberships(block, table)[0].transpose(2, 0, 1)
+    u = np.zeros((len(block), coefficients.shape[1], n_columns))
+    u[..., positions] = method.attribute_memberships(block, coefficients)[0].transpose(2, 0, 1)
     return u

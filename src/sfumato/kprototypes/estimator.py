@@ -1,26 +1,24 @@
 """FuzzyKPrototypes: any table."""
 
-from collections.abc import Hashable
-from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sfumato import _settings as settings
+from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
-from sfumato._columns.table import did_you_mean
 from sfumato._engine import starts
-from sfumato._engine.blocks import Rows
-from sfumato._engine.loop import Run, evaluate
+from sfumato._engine.blocks import Blocks
+from sfumato._engine.loop import Run
+from sfumato._engine.passes import tally_all
 from sfumato._engine.progress import progress
 from sfumato._engine.search import Search, TooFewRowsError
 from sfumato._engine.threads import threads
 from sfumato._estimator import FuzzyClusterer
 from sfumato.kprototypes.features import MixedEncoder
-from sfumato.kprototypes.model import Mixture
+from sfumato.kprototypes.method import Mixture
 from sfumato.kprototypes.profiles import Summary
 
 MAX_AUTO_CLUSTERS = 12
@@ -59,7 +57,7 @@ class FuzzyKPrototypes(FuzzyClusterer):
     """
 
     _encoder: MixedEncoder
-    _prototypes: Mixture
+    _method: Mixture
 
     def __init__(
         self,
@@ -100,9 +98,9 @@ class FuzzyKPrototypes(FuzzyClusterer):
     def bic(self, X: Any, sample_weight: Any = None) -> float:
         """The Bayesian information criterion, with idle columns pooled; lower is better."""
         with threads():
-            rows = self._reopen(X, sample_weight).rows(self._encoder.rows)
-            sums, objective = evaluate(rows, self._prototypes, self._table)
-        return self._prototypes.bic(sums, objective[0])
+            rows = self._reopen(X, sample_weight).blocks(self._encoder.blocks)
+            sums, objective = tally_all(rows, self._method, self._coefficients)
+        return self._method.bic(sums, objective[0])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -113,32 +111,20 @@ class FuzzyKPrototypes(FuzzyClusterer):
         settings.require_count("n_clusters", self.n_clusters, or_auto=True)
         settings.require_count("n_init", self.n_init)
 
-    def _position(self, column: Hashable) -> int:
-        if column in self._names and not isinstance(column, bool | np.bool_):
-            return self._names.index(column)
-        if (
-            type(column) is not bool
-            and isinstance(column, Integral)
-            and 0 <= int(column) < len(self._names)
-        ):
-            return int(column)
-        hint = did_you_mean(column, self._names)
-        raise ValueError(f"categorical names {column!r}, which is not a column.{hint}")
-
-    def _learn_encoder(self, source: Source) -> MixedEncoder:
+    def _learn_schema(self, source: Source) -> Schema:
         named: Any = [] if self.categorical is None else self.categorical
-        named = named if pd.api.types.is_list_like(named) else [named]
-        positions = [self._position(column) for column in named]
+        return Schema.of_any_table(source, named if pd.api.types.is_list_like(named) else [named])
+
+    def _learn_encoder(self, source: Source, schema: Schema) -> MixedEncoder:
         k = MAX_AUTO_CLUSTERS if self.n_clusters == "auto" else int(self.n_clusters)
-        encoder = MixedEncoder.learn(source, positions, k)
-        self.ignored_columns_ = {self._names[at]: why for at, why in encoder.ignored.items()}
-        if len(encoder.ignored) == len(self._names) and set(encoder.ignored.values()) != {
-            "constant"
-        }:
+        encoder = MixedEncoder.learn(source, schema, k)
+        self.ignored_columns_ = encoder.schema.ignored_by_name()
+        reasons = list(self.ignored_columns_.values())
+        if len(encoder.schema.ignored) == len(schema.names) and set(reasons) != {"constant"}:
             raise ValueError(f"No column is left to cluster on. Ignored: {self.ignored_columns_}.")
         return encoder
 
-    def _solve(self, rows: Rows) -> tuple[Mixture, Run]:
+    def _solve(self, rows: Blocks) -> tuple[Mixture, Run]:
         mixture = self._encoder.mixture()
         auto = self.n_clusters == "auto"
         runs: dict[int, Run] = {}
@@ -164,5 +150,5 @@ class FuzzyKPrototypes(FuzzyClusterer):
         self.bic_ = pd.Series(bic, name="bic").rename_axis("n_clusters")
         return mixture, runs[self.n_clusters_]
 
-    def _describe(self, source: Source) -> None:
-        self._summary = Summary.of(source, self._encoder, self._prototypes, self._table)
+    def _describe(self, source: Source, run: Run) -> None:
+        self._summary = Summary.of(source, self._encoder, self._method, self._coefficients)

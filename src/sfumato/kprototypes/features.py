@@ -1,62 +1,36 @@
 """Any table as the features of `Mixture`: which columns are what, and their encoding."""
 
-import re
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import add
 
 import numpy as np
 
-from sfumato._columns.coding import CategoryEncoder
+from sfumato._columns.schema import Kind, Schema
 from sfumato._columns.sources import Source
-from sfumato._columns.survey import Levels, add_each, survey_levels
-from sfumato._columns.table import SET_ASIDE, Numbers, Table
-from sfumato._engine.blocks import Block, LocalRows, block_slices
-from sfumato._engine.onehot import OneHot, Slots
-from sfumato.kprototypes.model import Mixture
+from sfumato._columns.survey import add_each, survey_levels
+from sfumato._columns.table import Numbers, Table
+from sfumato._engine.blocks import Block, LocalBlocks, block_spans
+from sfumato._engine.onehot import OneHot, Slots, worth_packing
+from sfumato.kprototypes.method import Mixture
 from sfumato.kprototypes.shaping import Shape, Values
 
 LOWER, UPPER = 0, 1
-_DATE = re.compile(
-    r"((19|20)\d\d([-/.])\d\d?\3\d\d?|(19|20)\d\d[-/][01]\d|\d\d?([-/.])\d\d?\5(19|20)?\d\d)"
-    r"([ T]\d\d?:.{0,30})?"
-)
-# Where partitions of an object column disagree, the later kind holds.
-_KIND_ORDER = ["empty", "number", "interval", "date", "category", "text"]
-
-
-def _merge_kinds(first: list[str], second: list[str]) -> list[str]:
-    return [max(pair, key=_KIND_ORDER.index) for pair in zip(first, second, strict=True)]
-
-
-def _why_ignored(kind: str, levels: Levels) -> str | None:
-    labels = [label for label in levels.weights if label is not None]
-    if kind == "text" and labels and all(_DATE.fullmatch(str(label)) for label in labels):
-        return "date"
-    if kind != "named" and levels.is_identifier:
-        return "identifier"
-    return "constant" if levels.n_levels < 2 else None
 
 
 @dataclass(frozen=True)
 class MixedEncoder:
     """Z-scores of numbers and of both bounds of intervals, then categories, then spikes."""
 
-    kinds: list[str]
-    ignored: dict[int, str]  # the reason, by position
+    kinds: dict[int, Kind]
     shapes: dict[tuple[int, int], Shape]  # by position and bound; a number is its LOWER
-    categories: CategoryEncoder
+    schema: Schema
+    packed_levels: int
+    n_clusters: int
 
     @classmethod
-    def learn(cls, source: Source, categorical: list[int], n_clusters: int) -> "MixedEncoder":
-        kinds = source.reduce(Table.kinds, _merge_kinds)
-        for at in source.head.set_aside():
-            kinds[at] = SET_ASIDE
-        for at in categorical:
-            kinds[at] = "named"
-        numeric = [at for at, kind in enumerate(kinds) if kind in ("number", "interval")]
-        coded = {at for at, kind in enumerate(kinds) if kind in ("category", "text", "named")}
+    def learn(cls, source: Source, schema: Schema, n_clusters: int) -> "MixedEncoder":
+        kinds, numeric, pairs = schema.kinds, schema.measured, []
         values = source.reduce(partial(Values.survey, numeric, source.n_rows), add)
         shapes = {}
         for place, at in enumerate(numeric):
@@ -65,28 +39,24 @@ class MixedEncoder:
                 if len(distinct):
                     shapes[at, bound] = Shape.of(distinct, weights)
                 if len(distinct) == 2 and kinds[at] == "number":
-                    coded.add(at)
+                    pairs.append(at)
 
-        reasons = {at: kinds[at] for at in set(range(len(kinds))) - coded - set(numeric)}
-        labels: dict[int, list[Hashable]] = {}
-        surveyed = source.reduce(partial(survey_levels, sorted(coded)), add_each)
-        for at, levels in zip(sorted(coded), surveyed, strict=True):
-            if kinds[at] == "number" and levels.n_levels > 2:  # the sample missed some values
-                continue
-            if reason := _why_ignored(kinds[at], levels):
-                reasons[at] = reason
-            else:
-                found = levels.labels(source.head.names[at])
+        labels = dict(schema.labels)
+        surveyed = source.reduce(partial(survey_levels, pairs), add_each)
+        for at, levels in zip(pairs, surveyed, strict=True):
+            if levels.n_levels == 2:  # or else the sample missed some values
+                found = levels.labels(schema.names[at])
                 labels[at] = [label for label in found if label is not None]
-                shapes.pop((at, LOWER), None)
+                del shapes[at, LOWER]
         used = {at for at, _ in shapes} | set(labels)
-        ignored = {at: reasons.get(at, "constant") for at in range(len(kinds)) if at not in used}
-        return cls(kinds, ignored, shapes, CategoryEncoder(labels, n_clusters, source.n_rows))
+        ignored = schema.ignored | {at: "constant" for at in numeric if at not in used}
+        schema = replace(schema, labels=dict(sorted(labels.items())), ignored=ignored)
+        return cls(kinds, shapes, schema, worth_packing(source.n_rows), n_clusters)
 
     @cached_property
     def slots(self) -> Slots:
         n_spikes = sum(not np.isnan(shape.spike) for shape in self.shapes.values())
-        return self.categories.slots_with([2] * n_spikes)
+        return Slots([*map(len, self.schema.labels.values()), *[2] * n_spikes], self.packed_levels)
 
     def mixture(self) -> Mixture:
         """The model of these features, in which an interval's two bounds count as one column.
@@ -103,12 +73,12 @@ class MixedEncoder:
         shapes = {key: Shape(mean=shape.mean, sd=shape.sd) for key, shape in self.shapes.items()}
         return replace(self, shapes=shapes)
 
-    def rows(self, table: Table) -> LocalRows:
-        labels = self.categories.labels
+    def blocks(self, table: Table) -> LocalBlocks:
+        labels = self.schema.labels
         two_valued = {place: at for place, at in enumerate(labels) if self.kinds[at] == "number"}
         numeric = sorted({*(at for at, _ in self.shapes), *two_valued.values()})
         places = {at: place for place, at in enumerate(numeric)}
-        numbers, codes = Numbers(table, list(places), True), self.categories.codes(table)
+        numbers, codes = Numbers(table, list(places), True), self.schema.codes(table)
         n, slots = len(self.shapes), self.slots
 
         def make(rows: slice) -> Block:
@@ -127,4 +97,4 @@ class MixedEncoder:
             return table.block(rows, 1 + 3 * n + len(slots), np.concatenate(parts), onehot)
 
         width = 2 * n + len(slots.packs)
-        return LocalRows(block_slices(len(table), width, self.categories.n_clusters), make)
+        return LocalBlocks(block_spans(len(table), width, self.n_clusters), make)

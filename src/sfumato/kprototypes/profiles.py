@@ -11,20 +11,20 @@ import pandas as pd
 
 from sfumato._columns.sources import Source
 from sfumato._columns.table import Table
-from sfumato._engine.arrays import Floats, share
+from sfumato._engine.arrays import Floats, safe_divide
 from sfumato._engine.blocks import Block
 from sfumato.kprototypes.features import UPPER, MixedEncoder
-from sfumato.kprototypes.model import Mixture
+from sfumato.kprototypes.method import Mixture
 
 
 def _plain_sums(encoder: MixedEncoder, mixture: Mixture, fitted: Floats, table: Table) -> Floats:
-    plain = encoder.plain().rows(table)
+    plain = encoder.plain().blocks(table)
 
     def of_block(block: Block) -> Floats:
-        first = block.start - table.start
+        first = block.first_row - table.start
         return plain.make(slice(first, first + len(block))).sums(mixture.memberships(block, fitted))
 
-    return encoder.rows(table).reduce(of_block, add)[0]
+    return encoder.blocks(table).reduce(of_block, add)[0]
 
 
 def _mean(total: Floats, count: Floats) -> Floats:
@@ -48,8 +48,8 @@ class Summary:
         return cls(source.head.names, encoder, mixture.split(sums))
 
     def _category_counts(self) -> dict[int, Floats]:
-        coded = self.encoder.categories
-        columns = zip(coded.labels.items(), coded.slots.starts, strict=True)
+        coded = self.encoder
+        columns = zip(coded.schema.labels.items(), coded.slots.firsts, strict=False)
         return {at: self.sums[3][:, start : start + len(labels)] for (at, labels), start in columns}
 
     def profiles(self) -> pd.DataFrame:
@@ -68,7 +68,7 @@ class Summary:
                 found += [(at, "mean", None, mean), (at, "sd", None, shape.sd * sd)]
         for at, counts in self._category_counts().items():
             shares = zip(
-                self.encoder.categories.labels[at], _mean(counts.T, counts.sum(axis=1)), strict=True
+                self.encoder.schema.labels[at], _mean(counts.T, counts.sum(axis=1)), strict=True
             )
             found += [(at, "share", label, values) for label, values in shares]
         found.sort(key=lambda entry: entry[0])
@@ -97,5 +97,5 @@ class Summary:
             tally(at, *(sums[:, place] for sums in self.sums[:3]))
         for at, counts in self._category_counts().items():
             tally(at, counts.sum(axis=1, keepdims=True), counts, counts)
-        importances = share(*scatters).clip(0, 1)
+        importances = safe_divide(*scatters).clip(0, 1)
         return pd.Series(importances, self.names, name="importance").rename_axis("column")

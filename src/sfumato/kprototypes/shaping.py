@@ -9,7 +9,7 @@ import numpy as np
 
 from sfumato._columns.table import Numbers, Table, rounding_error
 from sfumato._engine.arrays import Floats
-from sfumato._engine.blocks import block_slices
+from sfumato._engine.blocks import block_spans
 from sfumato._engine.sampling import position_draws
 from sfumato._engine.threads import thread_reduce
 
@@ -37,7 +37,7 @@ class Values:
             high = np.fmax.reduce(values, axis=1, initial=-np.inf, where=counted)
             return cls(low, high, [(values[:, drawn], weights[drawn])])
 
-        return thread_reduce(of_block, add, block_slices(len(table), len(positions), 16))
+        return thread_reduce(of_block, add, block_spans(len(table), len(positions), 16))
 
     def __add__(self, other: "Values") -> "Values":
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from sklearn import config_context
 from sklearn.metrics import silhouette_samples
 
-from sfumato._engine.arrays import TINY, Floats, share
+from sfumato._engine.arrays import TINY, Floats, safe_divide
 
 SAMPLE_ROWS = 3000  # for indices that are quadratic or need many refits
 
@@ -73,7 +73,7 @@ def fuzzy_silhouette(X: Any, memberships: Any) -> float:
     with config_context(working_memory=8):
         silhouettes = silhouette_samples(points, labels)
     gaps = np.diff(np.sort(u, axis=1)[:, -2:]).ravel()
-    return float(share(gaps @ silhouettes, gaps.sum()))
+    return float(safe_divide(gaps @ silhouettes, gaps.sum()))
 
 
 def xie_beni(X: Any, memberships: Any) -> float:
@@ -89,7 +89,7 @@ def xie_beni(X: Any, memberships: Any) -> float:
     if u.shape[1] < 2:
         return np.nan
     mass = weights.sum(axis=0)
-    means = share(weights.T @ points, mass[:, None])
+    means = safe_divide(weights.T @ points, mass[:, None])
     scatter = np.vecdot(points, points) @ weights.sum(axis=1) - mass @ np.vecdot(means, means)
     gap = pdist(means, "sqeuclidean").min()
     return float(max(scatter, 0) / (len(u) * gap)) if gap else np.inf

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from sfumato._engine.arrays import share
+from sfumato._engine.arrays import safe_divide
 from sfumato._engine.progress import progress
 from sfumato._engine.search import TooFewRowsError
 from sfumato.metrics.validity import SAMPLE_ROWS
@@ -56,7 +56,9 @@ def cluster_stability(fitted: Any, X: Any, n_resamples: int = 20, seed: int = 0)
             scores.append(np.zeros(k))
             continue
         both = np.bincount(labels * k + model.labels_, minlength=k * k).reshape(k, k) * 1.0
-        scores.append(share(both, both.sum(axis=0) + both.sum(axis=1)[:, None] - both).max(axis=1))
+        scores.append(
+            safe_divide(both, both.sum(axis=0) + both.sum(axis=1)[:, None] - both).max(axis=1)
+        )
     stability = pd.DataFrame(scores, columns=range(k), dtype=float).mean()
     used = np.bincount(labels, minlength=k) > 0
     return stability.where(used).rename("stability").rename_axis("cluster")

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sfumato._engine.arrays import Floats, share
-from sfumato._engine.blocks import Rows
-from sfumato._engine.model import Prototypes
+from sfumato._engine.arrays import Floats, safe_divide
+from sfumato._engine.blocks import Blocks
+from sfumato._engine.method import Method
 from sfumato._engine.onehot import Slots
-from sfumato.kmodes.equations import bandwidth, frequencies, gini_weights, smoothed
+from sfumato.kmodes.equations import attribute_weights, bandwidth, frequencies, probabilities
 from sfumato.rules import Entropy, Rule
 
 PRIOR_ROWS = 20.0  # a cluster's variance is shrunk as if this many more rows had the pooled one
@@ -16,7 +16,7 @@ POOLED_SHARE = 0.25  # and this much of it stays pooled at any n
 
 
 @dataclass
-class Mixture(Prototypes):
+class Mixture(Method[Floats]):
     """d = −log π_j + Σ_l loss(x_l, j), over the features (1, z, z², z is missing, one-hot).
 
     Log-losses add up whatever a column's kind or unit, and a missing cell adds nothing.
@@ -38,7 +38,10 @@ class Mixture(Prototypes):
         categories = np.maximum(sums[..., 1 + 3 * n :], 0)
         return present, sums[..., 1 : 1 + n], sums[..., 1 + n : 1 + 2 * n], categories
 
-    def table(self, sums: Floats) -> Floats:
+    def estimate(self, sums: Floats) -> Floats:
+        return sums
+
+    def expand(self, sums: Floats) -> Floats:
         sizes = sums[..., :1]
         present, total, squares, counts = self.split(sums)
         means = total / (present + 1e-9)
@@ -49,7 +52,7 @@ class Mixture(Prototypes):
         variances = POOLED_SHARE * pooled + (1 - POOLED_SHARE) * own + self.steps**2 / 12
         half = self.emphasis / 2
         table = _quadratic(means, half / variances, half * np.log(2 * np.pi * variances))
-        table[..., :1] -= np.log(share(sizes + 1, (sizes + 1).sum(axis=-2, keepdims=True)))
+        table[..., :1] -= np.log(safe_divide(sizes + 1, (sizes + 1).sum(axis=-2, keepdims=True)))
         return np.concatenate([table, self._category_losses(counts, sizes)], axis=-1)
 
     def _category_losses(self, counts: Floats, sizes: Floats) -> Floats:
@@ -59,21 +62,26 @@ class Mixture(Prototypes):
         shares = frequencies(counts, slots)
         # Eq. 21 has one β for all columns. A dispersed column needs more, up to half a count for
         # each category (Jeffreys), or its rare categories would pin their rows where they began.
-        dispersion = 1 - slots.total(shares * shares)
-        least = dispersion / (1 + 2 * slots.total(counts * slots.known) / slots.n_levels) + 1e-6
-        p = smoothed(
-            shares, np.maximum(bandwidth(shares, sizes, slots), slots.spread(least)), slots
+        dispersion = 1 - slots.sum_over_categories(shares * shares)
+        least = (
+            dispersion / (1 + 2 * slots.sum_over_categories(counts * slots.known) / slots.n_levels)
+            + 1e-6
         )
-        weights = 0.75 + 0.25 * len(slots.n_levels) * gini_weights(counts, sizes, slots, 0.1)
+        p = probabilities(
+            shares,
+            np.maximum(bandwidth(shares, sizes, slots), slots.for_each_category(least)),
+            slots,
+        )
+        weights = 0.75 + 0.25 * len(slots.n_levels) * attribute_weights(counts, sizes, 0.1, slots)
         # Only what tells clusters apart is weighted, so objectives compare across weights and k.
         overall = frequencies(counts.sum(axis=-2, keepdims=True), slots)
         log_p, log_overall = (np.log(np.where(slots.known, x, 1)) for x in (p, overall))
-        return -log_overall - slots.spread(weights)[:, None] * (log_p - log_overall)
+        return -log_overall - slots.for_each_category(weights)[:, None] * (log_p - log_overall)
 
-    def first_table(self, rows: Rows, seeds: Floats) -> Floats:
-        return self.table(self.nearest_sums(rows, seeds))
+    def first_coefficients(self, rows: Blocks, seeds: Floats) -> Floats:
+        return self.coefficients(self.nearest_sums(rows, seeds))
 
-    def separation(self, points: Floats) -> Floats:
+    def distance_from(self, points: Floats) -> Floats:
         _, means, _, onehot = self.split(points)
         mismatches = 2 * (1 - onehot) * self.slots.known
         return np.concatenate([_quadratic(means, np.ones_like(means), 0.0), mismatches], axis=-1)
@@ -97,11 +105,11 @@ class Mixture(Prototypes):
 
     def _column_losses(self, sums: Floats) -> Floats:
         """Each number's and then each attribute's loss, summed over rows by membership."""
-        n, table = len(self.steps), self.table(sums)[0]
+        n, table = len(self.steps), self.coefficients(sums)[0]
         present, total, squares, counts = self.split(sums[0])
         linear, curvature, at_zero = np.split(table[:, 1 : 1 + 3 * n], 3, axis=1)
         numbers = linear * total + curvature * squares - at_zero * present
-        categories = self.slots.total(table[:, 1 + 3 * n :] * counts)
+        categories = self.slots.sum_over_categories(table[:, 1 + 3 * n :] * counts)
         return np.hstack([numbers, categories]).sum(axis=0)
 
 
