@@ -33,5 +33,7 @@ dependencies:
   - tqdm=4.70.1
   - pip
   - pip:
+      - narwhals==2.31.0
+      - pyreadstat==1.3.9
       - stepmix==3.0.0
       - -e .

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from sfumato import intervals, read_table
-from sfumato.reading import how_read, limits, read_file
+from sfumato.reading import OptionError, how_read, limits, read_file
 
 CLEAN = [
     ["date", "town", "temp_min", "temp_max", "dose", "rain", "wet"],
@@ -210,7 +210,9 @@ def test_ambiguous_names_pair_only_when_the_user_says(save):
 
 def test_pairs_can_be_kept_apart_and_never_replace_a_column(save):
     path = save("x,x_min,x_max\n5,1,2\n6,4,3\n")
-    with pytest.raises(ValueError, match=r"x_min to x_max', row 3 has its lower.*'x_min' as a num"):
+    with pytest.raises(
+        ValueError, match=r"x_min to x_max', row 3 has its lower.*'x_min': 'number'"
+    ):
         read_table(path)
     assert list(read_table(path, kinds={"x_min": "number"})) == ["x", "x_min", "x_max"]
     assert list(read_table(save("x,x_min,x_max\n5,1,2\n"))) == ["x", "x interval"]
@@ -267,7 +269,7 @@ def test_decimal_ranges_are_not_dates(column):
 
 def test_a_recurring_open_end_and_an_odd_unit_are_named(column):
     with pytest.raises(ValueError, match="row 3: '>200' has no upper bound"):
-        column(["150", ">200"] * 4)
+        column(["150.5", ">200", *map(str, range(20))] * 4)
     with pytest.raises(ValueError, match="row 2: '300 g' is not a number"):
         column(["300 g", *(f"{i}.5 kg" for i in range(20))])
 
@@ -425,7 +427,7 @@ def test_fuzzed_cells_and_headers_give_a_table_or_a_clear_error(save):
         try:
             table = read_table(save(as_csv(rows, rng.choice(",;\t"))))
         except ValueError as error:
-            assert type(error) is ValueError
+            assert type(error) in (ValueError, OptionError)
             assert any(word in str(error) for word in ("row ", "Set ", "rows", "line ")), rows
         else:
             tables += 1

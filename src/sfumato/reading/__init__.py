@@ -1,10 +1,10 @@
-"""Read a user's own table, intervals included.
+"""Turn a user's file into a frame. What each column is gets decided in `sfumato._columns`.
 
-A file goes through `files` (bytes to rows), `layout` (rows to named columns of text), `cells` (text
-to numbers and intervals), `decimals` (1,5 or 1.5), `columns` (each column's kind) and `pairs` (two
-columns to one interval).
+`delimited` and `workbook` give a sheet of text, in which `layout`, `header` and `summaries` find
+the table. `typed` opens the formats that keep their own types. `table` joins the steps.
 """
 
+from sfumato._columns.errors import OptionError
 from sfumato.reading.table import Reading, how_read, read_file, read_table
 
-__all__ = ["Reading", "how_read", "read_file", "read_table"]
+__all__ = ["OptionError", "Reading", "how_read", "read_file", "read_table"]

@@ -1,179 +1,239 @@
-"""Find the table among a file's rows: below any title, above any totals and footnotes."""
+"""Find the table in a sheet: below any title and header, without totals and footnotes."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
-from sfumato.reading.cells import parse
+from sfumato._columns.cells import Cells, Texts
+from sfumato._columns.errors import OptionError
+from sfumato._columns.spelling import Mask, as_mask
+from sfumato._engine.arrays import Ints
+from sfumato.reading.header import Row, column_names, find_header, unique_names
 from sfumato.reading.limits import check_size
+from sfumato.reading.summaries import find_summaries
 
-Row = tuple[int, list[str]]  # numbered from 1, as a spreadsheet shows it
+HEAD_ROWS = 100  # in which the header is looked for
+_FOOTNOTE = re.compile(r"(sources?|notes?):|[*†]", re.IGNORECASE)
 
-_FIGURES = re.compile(r"[-+−–<>\[($€£ ]*[.,]?\d[-+−–±\d.,:;/eE%\])' ]*")
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+@dataclass
+class Sheet:
+    """A rectangle of text, in which position i is the file's row i + 1.
+
+    Attributes
+    ----------
+    lengths : how many cells each row had before it was padded
+    stored : the texts that a workbook holds as true numbers
+    others : the names of a workbook's other sheets
+    """
+
+    columns: list[pa.Array]
+    lengths: Ints
+    notes: list[str] = field(default_factory=list)
+    separator: str | None = None
+    stored: pa.Array | None = None
+    others: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, records: Iterable[list[str]]) -> "Sheet":
+        """From rows of any lengths."""
+        records = iter(records)
+        blocks = [pa.array([""])]  # the padding
+        lengths: list[int] = []
+        while block := list(islice(records, 5000)):
+            lengths += map(len, block)
+            blocks.append(pa.array([cell for record in block for cell in record], pa.string()))
+        width = max(lengths, default=0)
+        check_size(rows=len(lengths), columns=width)
+        cells, sizes = pa.concat_arrays(blocks), np.array(lengths, int)
+        starts = 1 + np.cumsum(sizes) - sizes
+        return cls([cells.take(np.where(j < sizes, starts + j, 0)) for j in range(width)], sizes)
+
+    def rows(self, positions: Ints) -> list[Row]:
+        """Some rows, without their padding and outer spaces."""
+        columns = [
+            pc.utf8_trim_whitespace(each.take(positions)).to_pylist() for each in self.columns
+        ]
+        return [
+            Row(at + 1, cells[: self.lengths[at]])
+            for at, *cells in zip(positions.tolist(), *columns, strict=True)
+        ]
 
 
 @dataclass
 class Grid:
-    """Named columns of text as typed, the file's number for each row, and what the file says."""
+    """The columns of a file's table, and what the file itself says of them.
 
-    names: list[str]
-    columns: list[pa.Array]
-    rows: NDArray[np.int_]
+    Attributes
+    ----------
+    as_typed : by name, the cells as they are in the file
+    rows : the file's number for each row
+    kinds : by name, the kinds that the layout shows
+    header : the cells of each row of the header
+    """
+
+    by_name: dict[str, Cells]
+    as_typed: dict[str, pd.api.extensions.ExtensionArray]
+    rows: Ints
     notes: list[str]
-    separator: str | None = None
     kinds: dict[str, str] = field(default_factory=dict)
+    header: list[list[str]] = field(default_factory=list)
+    separator: str | None = None
+    is_typed: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the columns."""
+        return list(self.by_name)
 
 
-def find_table(records: Iterable[list[str]], header: int | None = None) -> Grid:
-    """The table whose names are in row `header`: found if None, and made up if 0."""
-    rows = (row for row in enumerate(records, 1) if any(map(str.strip, row[1])))
-    head = list(islice(rows, 1))
-    check_size(columns=len(head[0][1]) if head else 0)
-    head += islice(rows, 59 + (header or 0))
-    if not head:
-        raise ValueError("The table is empty.")
-    header = _find_header(head) if header is None else header
-    names = [""] * len(head[0][1]) if header == 0 else dict(head).get(header)
-    if names is None:
-        raise ValueError(f"header_row is {header}, but that row is empty or past the end.")
-    check_size(columns=len(names))
+def find_table(
+    sheet: Sheet,
+    header_row: int | Sequence[int] | None,
+    earlier_header: list[list[str]],
+    missing: list[str],
+    decimal: str | None,
+) -> Grid:
+    """The table in a sheet.
 
-    notes = [f"Left out above the table: {_quoted(row)}." for row in head if row[0] < header]
-    body = _body(chain((row for row in head if row[0] > header), rows), names, notes)
-    numbers: list[int] = []
-    blocks = []
-    while block := list(islice(body, 1 + 100_000 // len(names))):
-        numbers += [number for number, _ in block]
-        blocks.append(pa.array([cell for _, cells in block for cell in cells], pa.string()))
-    if not numbers:
-        raise ValueError("The table has a header but no rows.")
+    Parameters
+    ----------
+    header_row, missing, decimal : as for `read_file`
+    earlier_header : the header of a file that this one is like, which is trusted if it is here
+    """
+    filled = np.array([_is_filled(column) for column in sheet.columns])
+    positions = np.flatnonzero(filled.any(axis=0)) if filled.size else np.array([], int)
+    if not len(positions):
+        raise OptionError("The table is empty.")
+    head = sheet.rows(positions[: HEAD_ROWS + int(np.max(header_row or 0))])
+    familiar = [row.number for row in head if row.cells in earlier_header][: len(earlier_header)]
+    header = find_header(head, familiar if 0 < len(familiar) == len(earlier_header) else header_row)
 
-    cells, starts = pa.concat_arrays(blocks), np.arange(len(numbers)) * len(names)
-    del blocks
-    columns = {j: cells.take(starts + j) for j in range(len(names))}
-    kept = [j for j in columns if names[j].strip() or any(map(str.strip, columns[j].to_pylist()))]
-    labels = unique_names(names)
-    grid = Grid([labels[j] for j in kept], [columns[j] for j in kept], np.array(numbers), notes)
-    if header and not names[kept[0]].strip():
+    notes = sheet.notes.copy()
+    if header:
+        notes += [f"Left out above the table: {row}." for row in head if row < header[0]]
+        notes += [f"Read as part of the header: {row}." for row in header[1:]]
+        positions = positions[positions + 1 > header[-1].number]
+    names = column_names(header, max(len(row.cells) for row in header or head[:1]))
+
+    footnotes = _footnotes(sheet, positions, filled, names)
+    repeats = _repeated_headers(sheet, positions, header)
+    notes += _left_out("below the table", sheet, positions[footnotes])
+    notes += _left_out("as a repeat of the header", sheet, positions[repeats])
+    positions = positions[~footnotes & ~repeats]
+    if not len(positions):
+        raise OptionError("The table has a header but no rows.")
+    if header and _lacks_first_name(sheet, positions, filled, names):
+        names.insert(0, "")
+        notes.append("The header is one cell short, so the first column names the rows.")
+    _require_even(sheet, positions, filled, names)
+
+    names, markers = _without_markers(names)
+    used = [j for j, name in enumerate(names) if name or filled[j, positions].any()]
+    every_name = unique_names(names)
+    kept = {every_name[j]: sheet.columns[j] for j in used if j not in markers}
+    grid = _grid(sheet, kept, positions, missing)
+    marks = decimal or (",." if sheet.separator == ";" else ".,")
+    summaries = find_summaries([c for c in grid.by_name.values() if isinstance(c, Texts)], marks)
+    if summaries.any():
+        notes += _left_out("as a summary of other rows", sheet, positions[summaries])
+        grid = _grid(sheet, kept, positions[~summaries], missing)
+
+    grid.notes, grid.header = notes, [row.cells for row in header]
+    if header and not names[used[0]]:
         grid.kinds[grid.names[0]] = "identifier"  # the index, as pandas and R write it
-    _drop_total(grid)
     return grid
 
 
-def _drop_total(grid: Grid) -> None:
-    """Leave out a last row that is labelled as a total, and whose figures add up those above."""
-    last = [column[-1].as_py() for column in grid.columns]
-    label = next(filter(str.strip, last)).strip()
-    figures = [column for column, cell in zip(grid.columns, last, strict=True) if _figures([cell])]
-    if _TOTAL.fullmatch(label) and figures and all(map(_ends_in_its_sum, figures)):
-        grid.notes.append(f"Left out below the table: {_quoted((grid.rows[-1], last))}.")
-        grid.columns = [column[:-1] for column in grid.columns]
-        grid.rows = grid.rows[:-1]
+def _grid(sheet: Sheet, kept: dict[str, pa.Array], positions: Ints, missing: list[str]) -> Grid:
+    rows = positions + 1
+    is_one_run = positions[-1] - positions[0] + 1 == len(positions)
+    grid = Grid({}, {}, rows, [], separator=sheet.separator, is_typed=False)
+    for name, whole in kept.items():
+        cells = whole[positions[0] : positions[-1] + 1] if is_one_run else whole.take(positions)
+        grid.by_name[name] = Texts(name, *Texts.encode(cells), rows, missing, sheet.stored)
+        grid.as_typed[name] = cells.to_pandas().array
+    return grid
 
 
-def _ends_in_its_sum(column: pa.Array) -> bool:
-    readings = (parse(column, decimal).upper for decimal in ".,")
-    return len(column) > 2 and any(np.isclose(np.nansum(x[:-1]), x[-1]) for x in readings)
+def _is_filled(column: pa.Array) -> Mask:
+    return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() > 0
 
 
-def unique_names(names: list[str]) -> list[str]:
-    """Tidy names, with made-up ones for blanks and numbers for repeats.
-
-    >>> unique_names(["a ", "", "a"])
-    ['a', 'column 2', 'a (2)']
-    """
-    counts: dict[str, int] = {}
-    for position, typed in enumerate(names, 1):
-        name = stem = " ".join(unicodedata.normalize("NFC", typed).split()) or f"column {position}"
-        while name in counts:
-            counts[stem] += 1
-            name = f"{stem} ({counts[stem]})"
-        counts[name] = 1
-    return list(counts)
+def _left_out(why: str, sheet: Sheet, positions: Ints) -> list[str]:
+    if not len(positions):
+        return []
+    shown = ", ".join(map(str, sheet.rows(positions[:5]))) + ", …" * (len(positions) > 5)
+    return [f"Left out {why}, {len(positions):,} row{'s' * (len(positions) > 1)}: {shown}."]
 
 
-def _find_header(head: list[Row]) -> int:
-    width = max(_filled(cells) for _, cells in head)
-    # A title fills under half of the row. The name above an index may be blank.
-    wide = [row for row in head if 2 * (_filled(row[1]) + (not row[1][0].strip())) > width]
-    (number, names), below = wide[0], [cells for _, cells in wide[1:]]
-    typical = max(len(_figures(cells)) for _, cells in wide)
-    if typical:
-        for i, (row, cells) in enumerate(wide[1:10], 1):
-            after_gap = row > wide[i - 1][0] + 1 and _filled(cells) == width > 2
-            if after_gap and not _figures(cells) and all(_filled(c) <= 2 for _, c in wide[:i]):
-                return row  # below a block of "setting, value" lines
-        if wordy := list(takewhile(lambda row: not _figures(row[1]), wide)):
-            fullest = max(wordy, key=lambda row: _filled(row[1]))
-            return number if _filled(names) + 1 >= width and not names[0] else fullest[0]
-        is_data = 2 * len(_figures(names)) > typical and not _is_series(_figures(names))
-    else:
-        recurring = [
-            any(cells[j : j + 1] == [name] for cells in below)
-            for j, name in enumerate(names)
-            if name
-        ]
-        is_data = 2 * sum(recurring) > len(recurring) > 1
-    if is_data:
+def _n_named(names: list[str]) -> int:
+    return max((j for j, name in enumerate(names, 1) if name), default=len(names))
+
+
+def _footnotes(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> Mask:
+    """The last rows, of one cell of words each, from the first that is set apart from the table."""
+    last = positions[-HEAD_ROWS:]
+    is_thin = filled[:, last].sum(axis=0) == 1
+    n_thin = int(np.logical_and.accumulate(is_thin[::-1]).sum())
+    tail = sheet.rows(last[len(last) - n_thin :]) if n_thin and _n_named(names) > 1 else []
+    n_footnotes = 0
+    for count, row in enumerate(reversed(tail), 1):
+        if row.figures:
+            break
+        follows_blank = count < len(positions) and positions[-count - 1] + 2 < row.number
+        if follows_blank or len(row.cells) < _n_named(names) or _FOOTNOTE.match(row.filled[0]):
+            n_footnotes = count
+    return np.arange(len(positions)) >= len(positions) - n_footnotes
+
+
+def _repeated_headers(sheet: Sheet, positions: Ints, header: list[Row]) -> Mask:
+    """Rows that repeat one of the header's, as where files were pasted together."""
+    repeats = np.zeros(len(positions), bool)
+    for row in header:
+        same = np.ones(len(positions), bool)
+        is_all_ticks = True  # every box is ticked, and a tick is the box's name
+        for column, cell in zip(sheet.columns, row.cells, strict=False):
+            cells = pc.utf8_trim(column.take(positions), " \ufeff")
+            same &= as_mask(pc.equal(cells, cell))
+            if not same.any():
+                break
+            is_all_ticks &= set(cells.unique().to_pylist()) <= {cell, ""}
+        repeats |= same & (not is_all_ticks)
+    return repeats
+
+
+def _lacks_first_name(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> bool:
+    """R writes no cell above its row names, which all differ."""
+    if len(positions) < 2 or (sheet.lengths[positions] != len(names) + 1).any():
+        return False
+    n_distinct = len(sheet.columns[0].take(positions).unique())
+    return bool(filled[len(names), positions].any()) and n_distinct == len(positions)
+
+
+def _require_even(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> None:
+    n_named = _n_named(names)
+    uneven = (sheet.lengths[positions] < n_named) | filled[len(names) :, positions].any(axis=0)
+    if uneven.any():
+        [row] = sheet.rows(positions[uneven][:1])
         raise ValueError(
-            f"Column names were expected, but {_quoted(wide[0])} looks like data. "
-            "Set header_row to the row that holds the names, or to 0 if there is none."
+            f"The header has {n_named} cells but {row} has {len(row.cells)}. Give every row the "
+            "same number, and quote cells that hold the separator; or set the separator or the "
+            "header row."
         )
-    return number
 
 
-def _body(rows: Iterator[Row], names: list[str], notes: list[str]) -> Iterator[Row]:
-    """Rows of the header's width. One that may be a footer waits to see whether data follows."""
-    width = len(names)
-    named = max((j for j, name in enumerate(names, 1) if name.strip()), default=width)
-    waiting: list[Row] = []
-    previous = None
-    for number, cells in rows:
-        set_apart = waiting or len(cells) < named or number - 1 != (previous or number - 1)
-        previous = number
-        first = next(filter(str.strip, cells)).strip()
-        is_note = set_apart and named > 1 and _filled(cells) == 1 and not _FIGURES.fullmatch(first)
-        if is_note:
-            waiting.append((number, cells))
-            continue
-        for row in (*waiting, (number, cells)):
-            yield row if len(row[1]) == width else _fitted(row, named, width)
-        waiting = []
-    notes += [f"Left out below the table: {_quoted(row)}." for row in waiting[:10]]
-
-
-def _fitted(row: Row, named: int, width: int) -> Row:
-    number, cells = row
-    if len(cells) < named or _filled(cells[width:]):
-        raise ValueError(
-            f"The header has {named} cells but {_quoted(row)} has {len(cells)}. Give every row the "
-            "same number, and quote cells that hold the separator; or set separator or header_row."
-        )
-    return number, (cells + [""] * width)[:width]
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def _figures(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if _FIGURES.fullmatch(cell[:100])]
-
-
-def _is_series(figures: list[str]) -> bool:
-    """Whether numbers can be column names: 0, 1, 2 as pandas writes, or rising years or dates."""
-    counting = figures == [str(i) for i in range(len(figures))]
-    years = all(re.match(r"(19|20)\d\d(-|$)", figure) for figure in figures)
-    return len(figures) > 1 and (counting or (years and figures == sorted(set(figures))))
-
-
-def _quoted(row: Row) -> str:
-    text = ", ".join(filter(str.strip, row[1]))
-    return f"row {row[0]} ({text if len(text) <= 60 else text[:59] + '…'!r})"
+def _without_markers(names: list[str]) -> tuple[list[str], set[int]]:
+    """The RSDA package puts a column of $I before two bounds, and one of $C before a number."""
+    names = names.copy()
+    markers = {j for j, name in enumerate(names) if name in ("$I", "$C")}
+    for j in markers:
+        if names[j] == "$I" and j + 2 < len(names):
+            names[j + 1 : j + 3] = f"{names[j + 1]} min", f"{names[j + 1]} max"
+    return names, markers

@@ -2,193 +2,296 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
-from sfumato import intervals
+from sfumato._columns.cells import SET_ASIDE, Cells, Texts, cells_of
+from sfumato._columns.convert import cells_counted, convert
+from sfumato._columns.errors import OptionError
+from sfumato._columns.pairs import Pair, are_bounds
+from sfumato._columns.roles import Known, Role, carry_over, decide, listed_gaps
 from sfumato._columns.table import did_you_mean
-from sfumato.reading import files
-from sfumato.reading.columns import KINDS, LABELS, MEASURED, Column, Typed, convert
-from sfumato.reading.decimals import decimal_marks
-from sfumato.reading.layout import Grid
+from sfumato.reading.delimited import open_text
+from sfumato.reading.layout import Grid, find_table
 from sfumato.reading.limits import check_size
-from sfumato.reading.pairs import Pair, find_pairs
+from sfumato.reading.options import Ends, FileOptions, Options, Plan, Recipe, make_plan
+from sfumato.reading.typed import open_labelled, open_parquet
+from sfumato.reading.workbook import open_workbook
 
-Pairs = Mapping[str, tuple[str, str]]
+_UNREAD = (".xls", ".xlsb", ".ods", ".json", ".rds", ".gz", ".zip")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A file as it was read."""
+    """A file as it was read.
+
+    Attributes
+    ----------
+    table : DataFrame
+        What `read_table` gives.
+    cells : DataFrame
+        The same rows as typed, indexed by their row in the file.
+    notes : list of str
+        The encoding or sheet, and every row that was left out.
+    separator : str or None
+        What is between the cells of a text file.
+    decimal : str
+        "," if numbers were read with a decimal comma, and otherwise ".".
+    recipe : dict
+        Pass it as `like`, to read another file as this one was read.
+    """
 
     table: pd.DataFrame
-    cells: pd.DataFrame  # the same rows as typed, indexed by their row in the file
-    notes: list[str]  # encoding, sheet, and rows that were left out
+    cells: pd.DataFrame
+    notes: list[str]
+    separator: str | None
+    decimal: str
+    recipe: Recipe
 
 
-def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read a CSV, TSV, xlsx or Parquet file as numbers, intervals and categories.
+@dataclass(frozen=True)
+class _Column:
+    """A column of the result."""
 
-    Identifiers, dates and free text are kept as typed, and `FuzzyKPrototypes` leaves them out.
-    `how_read` says what became of each column, and `read_file` lists the options that change it.
-    A cell or file that could be read in two ways raises a ValueError that says what to set.
+    name: Hashable
+    kind: str
+    source: Hashable
+    values: np.ndarray | pd.api.extensions.ExtensionArray
+    notes: list[str]
+
+    @classmethod
+    def of(cls, cells: Cells, role: Role) -> "_Column":
+        values, notes = convert(cells, role)
+        kind = "interval" if isinstance(values, pd.arrays.IntervalArray) else role.kind
+        return cls(cells.name, kind, cells.name, values, [role.reason, *notes])
+
+    def account(self) -> list[object]:
+        """Its row of `how_read`."""
+        n_missing = int(pd.isna(self.values).sum())
+        return [self.name, self.kind, self.source, n_missing, "; ".join(filter(None, self.notes))]
+
+
+def read_table(path: str | os.PathLike[str], **options: Unpack[Options]) -> pd.DataFrame:
+    """Read a CSV, TSV, xlsx, Parquet, SPSS or Stata file as numbers, intervals and categories.
+
+    Parameters
+    ----------
+    path : str or path
+    **options
+        Those of `read_file`.
+
+    Returns
+    -------
+    DataFrame
+        Identifiers, dates and free text are kept as typed, and the estimators leave them out.
+        `how_read` says what became of each column.
+
+    Raises
+    ------
+    OptionError
+        If a cell or the file can be read in two ways. It says what to set.
+
+    Examples
+    --------
+    >>> from sfumato import datasets
+    >>> str(read_table(datasets.path("seattle_weather"))["temp"][0])
+    '[5.0, 12.8]'
     """
     return read_file(path, **options).table
 
 
 def how_read(table: pd.DataFrame) -> pd.DataFrame:
-    """For each column that `read_table` gave: its kind, source columns, gaps and any remark."""
-    if "reading" not in table.attrs:
-        raise ValueError("This table did not come from read_table.")
+    """What each column of a table is taken for.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `read_table`, or any other.
+
+    Returns
+    -------
+    DataFrame
+        For each column its kind, its source columns, its number of gaps, and a note that counts
+        every cell that was changed.
+
+    Examples
+    --------
+    >>> how_read(pd.DataFrame({"id": [7, 3], "price": ["$5", "$7"]}))["kind"].to_dict()
+    {'id': 'identifier', 'price': 'number'}
+    """
+    account = json.loads(table.attrs.get("reading", "[]"))
+    if [entry[0] for entry in account] != list(table):
+        cells = [cells_of(column) for _, column in table.items()]
+        account = [column.account() for column in map(_Column.of, cells, decide(cells, Known()))]
     fields = ["column", "kind", "source", "missing", "note"]
-    return pd.DataFrame(json.loads(table.attrs["reading"]), columns=fields).set_index("column")
+    return pd.DataFrame(account, columns=fields).set_index("column")
 
 
 def read_file(
     path: str | os.PathLike[str],
     *,
     kinds: Mapping[str, str] | None = None,
-    bounds: Pairs | None = None,
-    radii: Pairs | None = None,
-    missing: Collection[str] = (),
+    bounds: Ends | None = None,
+    radii: Ends | None = None,
+    missing: Collection[str | float] = (),
     decimal: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    header_row: int | None = None,
+    header_row: int | Sequence[int] | None = None,
+    like: Recipe | None = None,
 ) -> Reading:
     """The table of `read_table`, together with the cells as typed and notes on the file.
 
     Parameters
     ----------
-    kinds
+    path : str or path
+    kinds : dict
         By column: "number", "interval", "category", "identifier", "date" or "text". A kind for a
         pair, or for one of its columns, keeps the two apart. A key may list columns: ``"a,b"``.
-    bounds, radii
+    bounds, radii : dict
         Pairs to make: ``{"x": (lower, upper)}`` and ``{"x": (centre, radius)}``.
-    missing
-        Texts that stand for a gap in any column, such as ``["-999", "NA"]``.
-    decimal, separator, encoding, sheet
+    missing : list
+        Texts and numbers that stand for a gap in any column. "-999" also matches -999.0.
+    decimal, separator, encoding, sheet : str
         Found from the file unless given.
-    header_row
-        The row that holds the column names, counted from 1, or 0 if there is none.
+    header_row : int or list of int
+        The row of column names, counted from 1, or 0 if there is none. Rows of units or questions
+        under it are still found; a list says exactly which rows the header has.
+    like : dict
+        The `recipe` of an earlier `Reading`. Its options hold unless they are given here, and its
+        columns are read as they were then, however few rows this file has.
+
+    Returns
+    -------
+    Reading
     """
-    grid = _open(Path(path).expanduser(), encoding, separator, sheet, header_row)
-    pairs, kinds = _plan(grid, kinds or {}, {"bounds": bounds or {}, "radii": radii or {}})
-    gaps = [missing] if isinstance(missing, str) else [str(text) for text in missing]
-    columns = [
-        Column(name, typed, grid.rows, gaps)
-        for name, typed in zip(grid.names, grid.columns, strict=True)
-    ]
-    measured = [
-        c for c in columns if kinds.get(c.name) in MEASURED or not (c.name in kinds or c.label_kind)
-    ]
-    marks = decimal_marks(measured, decimal, grid.separator)
-    paired = {name for pair in pairs for name in (pair.first, pair.second)}
-    typed = {
-        c.name: convert(c, kinds.get(c.name), marks.get(c.name, "."), c.name in paired)
-        for c in columns
-    }
-    table = _assemble(typed, pairs, grid)
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    like = like or Recipe(options={}, header=[], roles={}, pairs=[])
+    listed = [missing] if isinstance(missing, str | int | float) else missing
+    earlier = like["options"]
+    options = FileOptions(
+        missing=[*map(str, listed)] or earlier.get("missing", []),
+        decimal=decimal or earlier.get("decimal"),
+        separator=separator or earlier.get("separator"),
+        encoding=encoding or earlier.get("encoding"),
+        sheet=earlier.get("sheet") if sheet is None else sheet,
+        header_row=earlier.get("header_row") if header_row is None else header_row,
+    )
+    grid = _open(Path(path).expanduser(), options, like["header"])
 
-    cells = pd.DataFrame({column.name: column.typed.to_pandas() for column in columns})
-    has_commas = any(marks[c.name] == "," and c.has_comma for c in measured)
-    notes = grid.notes + ["The decimal mark is a comma."] * has_commas
-    return Reading(table, cells.set_axis(pd.Index(grid.rows, name="row")), notes)
+    plan = make_plan(grid.names, kinds or {}, bounds or {}, radii or {}, like)
+    roles = _roles(grid, plan, options)
+    columns = {name: _Column.of(cells, roles[name]) for name, cells in grid.by_name.items()}
+    joined = [pair for pair in plan.certain + plan.proposed if _join(pair, columns, plan, grid)]
+
+    has_commas = any(
+        roles[name].decimal == "," and isinstance(cells, Texts) and cells.has_comma
+        for name, cells in grid.by_name.items()
+    )
+    plain_roles = {name: asdict(role) for name, role in roles.items()}
+    return Reading(
+        table=_frame(list(columns.values())),
+        cells=pd.DataFrame(grid.as_typed, index=pd.Index(grid.rows, name="row")),
+        notes=grid.notes + ["The decimal mark is a comma."] * has_commas,
+        separator=grid.separator,
+        decimal="," if has_commas else ".",
+        recipe=Recipe(
+            options=options, header=grid.header, roles=plain_roles, pairs=list(map(list, joined))
+        ),
+    )
 
 
-def _open(
-    path: Path, encoding: str | None, separator: str | None, sheet: str | None, header: int | None
-) -> Grid:
+def _open(path: Path, options: FileOptions, earlier_header: list[list[str]]) -> Grid:
     if not path.is_file():
         nearby = (other.name for other in path.parent.glob("*") if other.is_file())
         raise FileNotFoundError(f"There is no file {str(path)!r}.{did_you_mean(path.name, nearby)}")
     check_size(size=path.stat().st_size)
     suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
-        return files.open_workbook(path, sheet, header)
-    if suffix in (".parquet", ".pq"):
-        return files.open_parquet(path)
-    if suffix in (".xls", ".xlsb", ".ods", ".json", ".sav", ".dta", ".rds", ".gz", ".zip"):
+    missing = list(map(str, options["missing"]))
+    if suffix in _UNREAD:
         raise ValueError(f"{suffix} files are not read. Save the table as CSV, xlsx or Parquet.")
-    return files.open_text(path, encoding, separator, header)
-
-
-def _plan(
-    grid: Grid, kinds: Mapping[str, str], named: dict[str, Pairs]
-) -> tuple[list[Pair], dict[str, str]]:
-    """The pairs to make and the kinds to impose, once the user's wishes are checked."""
-    pairs = []
-    for form, wishes in named.items():
-        for name, ends in wishes.items():
-            if isinstance(ends, str) or len(ends) != 2:
-                raise ValueError(f"{form}[{name!r}] must be two column names, not {ends!r}.")
-            pairs.append(Pair(name, *ends, form))
-    imposed = {name: "number" for pair in pairs for name in (pair.first, pair.second)}
-    if len(imposed) < 2 * len(pairs):
-        raise ValueError("A column can be in only one pair of bounds or radii.")
-    pairs += find_pairs([name for name in grid.names if name not in imposed])
-
-    members = {pair.name: [pair.first, pair.second] for pair in pairs}
-    members |= {name: [name] for name in grid.names}
-    kinds = {
-        name: kind
-        for key, kind in kinds.items()
-        for name in ([key] if key in members else map(str.strip, str(key).split(",")))
-    }
-    for name in [*imposed, *kinds]:
-        known = grid.names if name in imposed else members
-        if name not in known:
-            hint = did_you_mean(name, known) or f" The columns begin {grid.names[:12]}."
-            raise ValueError(f"There is no column {name!r}.{hint}")
-    chosen: dict[str, str] = {}
-    for name, kind in kinds.items():
-        if kind not in KINDS:
-            raise ValueError(f"The kind of {name!r} must be one of {KINDS}, not {kind!r}.")
-        if kind != "interval" or name in grid.names:
-            chosen |= dict.fromkeys(members[name], kind)
-    pairs = [pair for pair in pairs if pair.first not in chosen and pair.second not in chosen]
-    return pairs, grid.kinds | imposed | chosen
-
-
-def _assemble(typed: dict[str, Typed], pairs: list[Pair], grid: Grid) -> pd.DataFrame:
-    names = {name: name for name in typed}
-    for pair in pairs:
-        if typed[pair.first].kind == typed[pair.second].kind == "number":
-            del names[pair.first], names[pair.second]
-            name = pair.name
-            while name in names.values():
-                name += " interval"
-            names[pair.first] = name
-            typed[pair.first] = _joined(pair, typed[pair.first], typed[pair.second], grid)
-    result = {names[source]: typed[source] for source in typed if source in names}
-
-    table = pd.DataFrame({name: column.values for name, column in result.items()})
-    account = [
-        (name, column.kind, column.source, int(pd.isna(column.values).sum()), column.note)
-        for name, column in result.items()
-    ]
-    # Text, because pandas copies attrs deeply at every step and saves them as JSON.
-    table.attrs["reading"] = json.dumps(account)
-    table.attrs["ignore"] = [name for name, column in result.items() if column.kind in LABELS]
-    return table
-
-
-def _joined(pair: Pair, first: Typed, second: Typed, grid: Grid) -> Typed:
-    is_bounds = pair.form == "bounds"
-    source = f"{pair.first} {'to' if is_bounds else '±'} {pair.second}"
-    join = intervals.from_bounds if is_bounds else intervals.from_center_radius
+    if suffix in (".parquet", ".pq"):
+        return open_parquet(path, missing)
+    if suffix in (".sav", ".zsav", ".dta"):
+        return open_labelled(path, missing)
+    if suffix in (".xlsx", ".xlsm"):
+        sheet = open_workbook(path, options["sheet"])
+    else:
+        sheet = open_text(path, options["encoding"], options["separator"])
     try:
-        joined = join(*(pd.Series(end.values, grid.rows, name=source) for end in (first, second)))
-    except ValueError as error:
-        raise ValueError(
-            f"{error} Correct it, or read {pair.first!r} as a number to keep the two apart."
-        ) from None
-    halves = np.count_nonzero(np.isnan(first.values) != np.isnan(second.values))
-    notes = [first.note, second.note, f"{halves} with one of the two missing" if halves else ""]
-    return Typed(joined.array, "interval", source, "; ".join(filter(None, dict.fromkeys(notes))))
+        return find_table(sheet, options["header_row"], earlier_header, missing, options["decimal"])
+    except OptionError as error:
+        other_sheets = [("sheet", name) for name in sheet.others[:5]]
+        raise OptionError(error.problem, *error.fixes, *other_sheets) from None
+
+
+def _roles(grid: Grid, plan: Plan, options: FileOptions) -> dict[str, Role]:
+    """Roles that are carried over from an earlier file, and roles that are decided now."""
+    gaps = listed_gaps(options["missing"])
+    roles = {name: carry_over(role, grid.by_name[name], gaps) for name, role in plan.roles.items()}
+    new = [name for name in grid.names if name not in roles]
+    kinds = grid.kinds | plan.kinds
+    paired = {name for pair in plan.proposed for name in pair.columns}
+    known = Known(
+        kinds={at: kinds[name] for at, name in enumerate(new) if name in kinds},
+        paired={at for at, name in enumerate(new) if name in paired},
+        missing=gaps,
+        decimal=options["decimal"],
+        is_european=grid.separator == ";",
+        is_typed=grid.is_typed,
+    )
+    return roles | dict(zip(new, decide([grid.by_name[name] for name in new], known), strict=True))
+
+
+def _join(pair: Pair, columns: dict[str, _Column], plan: Plan, grid: Grid) -> bool:
+    """Put an interval in the place of the pair's two columns, if their values agree."""
+    first, second = columns[pair.first], columns[pair.second]
+    if not first.kind == second.kind == "number":
+        return False
+    numbers = np.array([first.values, second.values], float)
+    lower, upper = pair.ends(*numbers)
+    backwards = np.flatnonzero(lower > upper)
+    if pair in plan.proposed and not are_bounds(lower, upper):
+        first.notes.append(f"no interval with {pair.second}: {len(backwards):,} rows run backwards")
+        return False
+    if len(backwards):
+        fault = "its lower bound above its upper" if pair.form == "bounds" else "a negative radius"
+        problem = f"Column {pair.source!r}, row {grid.rows[backwards[0]]} has {fault}. Correct it."
+        raise OptionError(problem, ("kinds", {pair.first: "number"}))
+
+    notes = list(dict.fromkeys(first.notes + second.notes))
+    if n_halves := np.count_nonzero(np.isnan(numbers).sum(axis=0) == 1):
+        notes.append(f"missing where one of the two is {cells_counted(n_halves)}")
+    del columns[pair.second]
+    name = pair.name
+    while any(name == other.name for other in columns.values() if other is not first):
+        name += " interval"
+    values = pd.arrays.IntervalArray.from_arrays(lower, upper, "both")
+    columns[pair.first] = _Column(name, "interval", pair.source, values, notes)
+    return True
+
+
+def _frame(columns: list[_Column]) -> pd.DataFrame:
+    # Given a dtype, pandas leaves marked text as it is.
+    series = {each.name: pd.Series(each.values, dtype=each.values.dtype) for each in columns}
+
+    # The estimators will judge the numbers afresh. Float64 tells them that it has been done.
+    numbers = [
+        cells_of(series[each.name].rename(each.name)) for each in columns if each.kind == "number"
+    ]
+    for cells, role in zip(numbers, decide(numbers, Known()), strict=True):
+        if role != Role("number"):
+            series[cells.name] = series[cells.name].astype("Float64")
+
+    table = pd.DataFrame(series)
+    # Text, because pandas copies attrs deeply at every step and saves them as JSON.
+    table.attrs["reading"] = json.dumps([column.account() for column in columns])
+    table.attrs["ignore"] = [each.name for each in columns if each.kind in SET_ASIDE]
+    return table

@@ -1,11 +1,15 @@
-"""Recognise, by their names, two columns that hold one interval."""
+"""Recognise two columns that hold one interval: names propose a pair, and values confirm it."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from sfumato._engine.arrays import Floats
+
 # In order of preference, where a column could belong to two pairs.
-_ROLES = [
+_SIDES = [
     ("bounds", "min minimum", "max maximum"),
     ("bounds", "lower low lo lb l", "upper high hi ub u"),
     ("radii", "center centre mid midpoint", "radius"),
@@ -24,6 +28,29 @@ class Pair(NamedTuple):
     first: str
     second: str
     form: str
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        """The names of the two columns."""
+        return self.first, self.second
+
+    @property
+    def source(self) -> str:
+        """The two columns, in words."""
+        return f"{self.first} {'to' if self.form == 'bounds' else '±'} {self.second}"
+
+    def ends(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        """Lower and upper bounds from the two columns' numbers; a gap in either is one in both."""
+        lower, upper = (
+            (first, second) if self.form == "bounds" else (first - second, first + second)
+        )
+        is_gap = np.isnan(lower) | np.isnan(upper)
+        return np.where(is_gap, np.nan, lower), np.where(is_gap, np.nan, upper)
+
+
+def are_bounds(lower: Floats, upper: Floats) -> bool:
+    """Whether so few rows run backwards that they are slips, in what is otherwise an interval."""
+    return bool(np.count_nonzero(lower > upper) <= max(2, 0.05 * len(lower)))
 
 
 def words(name: str) -> list[str]:
@@ -44,14 +71,16 @@ def find_pairs(names: list[str]) -> list[Pair]:
     splits = [(name, *split) for name in names if len(name) <= 200 for split in _splits(name)]
     pairs = []
     used: set[str] = set()
-    for form, *sides in _ROLES:
+    for form, *sides in _SIDES:
         firsts, seconds = (_by_stem(splits, side.split()) for side in sides)
         for key, found in firsts.items():
-            if len(found) == len(seconds.get(key, ())) == 1:
-                (first, stem), (second, _) = *found.items(), *seconds[key].items()
-                if first != second and not used & {first, second}:
-                    used |= {first, second}
-                    pairs.append(Pair(stem or f"{first}–{second}", first, second, form))
+            if len(found) != 1 or len(seconds.get(key, ())) != 1:
+                continue
+            [(first, stem)] = found.items()
+            [second] = seconds[key]
+            if first != second and not used & {first, second}:
+                used |= {first, second}
+                pairs.append(Pair(stem or f"{first}–{second}", first, second, form))
     return pairs
 
 
@@ -67,10 +96,10 @@ def _splits(name: str) -> Iterator[tuple[str, str]]:
             yield word[0].lower(), stem
 
 
-def _by_stem(splits: list[tuple[str, str, str]], roles: list[str]) -> dict[str, dict[str, str]]:
+def _by_stem(splits: list[tuple[str, str, str]], side: list[str]) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     for name, word, stem in splits:
-        if word in roles:
+        if word in side:
             found.setdefault(re.sub(r"[ _.]", "", stem.lower()), {})[name] = stem
     # x_min and X_min are different columns, told apart by the case of their stems.
     for key in [key for key, names in found.items() if len(names) > 1]:

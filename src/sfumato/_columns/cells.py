@@ -1,0 +1,279 @@
+"""A column before its role is known: `Texts` if its cells are text, and `Typed` if they are not."""
+
+import re
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sfumato._columns import spelling
+from sfumato._columns.errors import Fix, OptionError
+from sfumato._columns.spelling import Bounds, Figures, Mask, as_mask
+from sfumato._engine.arrays import Floats, Ints
+
+FEW = 12  # as many answers as a scale has
+
+_GAP_MARKS = pa.array(sorted(spelling.GAP_MARKS))
+# A number or a date has a digit, and before it no word but a currency, a weekday or a month.
+_MAY_BE_FIGURES = re.compile(
+    r"(?i)[\W_]{0,4}\d|[a-z]{1,2}[^\w\s-]|[a-z]{2,3} ?[-(]?\d|.{0,12}[a-z]{3}.{0,9}\d\d"
+)
+
+
+class SetAside(str):
+    """Text that is never clustered.
+
+    The mark is the type of each cell, so it outlasts a join, a merge and a new column name.
+    """
+
+    __slots__ = ()
+    kind = "text"
+
+
+class Identifier(SetAside):
+    __slots__ = ()
+    kind = "identifier"
+
+
+class Date(SetAside):
+    __slots__ = ()
+    kind = "date"
+
+
+SET_ASIDE = {mark.kind: mark for mark in (Identifier, Date, SetAside)}
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column whose type says what it holds.
+
+    `holds` is "number", "interval", "category", "date", "identifier" or "text". Categories are a
+    pandas Categorical. `is_declared` says that numbers are to be taken as they are.
+    """
+
+    name: Hashable
+    holds: str
+    values: "np.ndarray | pd.api.extensions.ExtensionArray"
+    is_declared: bool = False
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column of text. Work is done once for each distinct text, and `codes` spreads it.
+
+    Attributes
+    ----------
+    distinct : (d,) the texts, tidied, with "" for an empty cell
+    codes : (n,) each row's place in `distinct`
+    rows : (n,) what to call each row in a message
+    missing : texts that the user lists as gaps
+    stored : texts that a workbook holds as true numbers, whatever the decimal mark
+    """
+
+    name: Hashable
+    distinct: pa.Array
+    codes: Ints
+    rows: "Sequence[Hashable] | Ints"
+    missing: Collection[str] = ()
+    stored: pa.Array | None = None
+
+    @staticmethod
+    def encode(cells: pa.Array) -> tuple[pa.Array, Ints]:
+        """The `distinct` and `codes` of an array of text."""
+        encoded = cells.fill_null("").dictionary_encode()
+        distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+        tidied = spelling.tidy(distinct)
+        if tidied.equals(distinct):
+            return distinct, codes
+        merged = tidied.dictionary_encode()
+        return merged.dictionary, merged.indices.to_numpy()[codes]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The distinct texts as a list."""
+        return self.distinct.to_pylist()
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows hold each distinct text."""
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    @cached_property
+    def blank(self) -> Mask:
+        """Which distinct texts are empty, or listed as missing."""
+        return self.among(["", *self.missing])
+
+    @cached_property
+    def marked(self) -> Mask:
+        """Which distinct texts are marks such as NA, which are gaps among numbers."""
+        return as_mask(pc.is_in(pc.ascii_lower(self.distinct), _GAP_MARKS)) & ~self.blank
+
+    @cached_property
+    def is_stored(self) -> Mask:
+        """Which distinct texts a workbook holds as true numbers."""
+        return (
+            self.among([]) if self.stored is None else as_mask(pc.is_in(self.distinct, self.stored))
+        )
+
+    @cached_property
+    def given(self) -> Mask:
+        """Which distinct texts are neither blank nor marks."""
+        return ~self.blank & ~self.marked
+
+    @cached_property
+    def answers(self) -> pa.Array:
+        """The distinct texts that are given."""
+        return self.distinct if self.given.all() else self.distinct.filter(self.given)
+
+    @cached_property
+    def n_given(self) -> int:
+        """How many rows hold a given text."""
+        return int(self.counts[self.given].sum())
+
+    @cached_property
+    def may_be_figures(self) -> bool:
+        """A quick look, which spares a column of words every pattern."""
+        spread = np.arange(0, len(self.answers), 1 + len(self.answers) // 50)
+        sample = self.answers if len(spread) == len(self.answers) else self.answers.take(spread)
+        return any(_MAY_BE_FIGURES.match(text) for text in sample.to_pylist())
+
+    @cached_property
+    def has_comma(self) -> bool:
+        """Whether any text has a comma."""
+        return self.plain is None and bool(pc.any(pc.match_substring(self.answers, ",")).as_py())
+
+    @cached_property
+    def plain(self) -> Floats | None:
+        """The answers as numbers, if all of them are plainly written."""
+        return spelling.plain_numbers(self.answers)
+
+    @cached_property
+    def figures(self) -> Figures:
+        """The answers without their unit and flags."""
+        if self.plain is None:
+            return spelling.figures_of(self.answers)
+        return Figures(self.answers, "", np.zeros(len(self.answers), bool))
+
+    @cached_property
+    def _by_point(self) -> Bounds:
+        if self.plain is None:
+            return self._spread(spelling.parse(self.figures.texts, "."))
+        return self._spread(Bounds(self.plain, self.plain, np.zeros(len(self.plain), bool)))
+
+    @cached_property
+    def _by_comma(self) -> Bounds:
+        bounds = self._spread(spelling.parse(self.figures.texts, ","))
+        if self.stored is not None:
+            for end in (bounds.lower, bounds.upper):
+                end[self.is_stored] = self._by_point.upper[self.is_stored]
+        return bounds
+
+    def _spread(self, of_answers: Bounds) -> Bounds:
+        size = len(self.distinct)
+        bounds = Bounds(np.full(size, np.nan), np.full(size, np.nan), np.zeros(size, bool))
+        for whole, part in zip(bounds, of_answers, strict=True):
+            whole[self.given] = part
+        return bounds
+
+    def bounds(self, decimal: str) -> Bounds:
+        """The bounds of each distinct text under one decimal mark."""
+        return self._by_point if decimal == "." else self._by_comma
+
+    def readable(self, decimal: str) -> Mask:
+        """Which distinct texts are numbers or intervals under one decimal mark."""
+        return ~np.isnan(self.bounds(decimal).upper)
+
+    def among(self, texts: Collection[str]) -> Mask:
+        """Which distinct texts are among these."""
+        return as_mask(pc.is_in(self.distinct, pa.array(list(texts), self.distinct.type)))
+
+    def all_match(self, pattern: str) -> bool:
+        """Whether every answer fits the pattern."""
+        parts = [self.answers[:20], self.answers[20:]]
+        return all(spelling.matches(part, pattern).all() for part in parts if len(part))
+
+    def share(self, chosen: Mask) -> float:
+        """The share of the given cells that hold one of the chosen distinct texts."""
+        return self.counts[chosen & self.given].sum() / max(self.n_given, 1)
+
+    def first(self, chosen: Mask) -> tuple[Hashable, str]:
+        """The row and text of the first cell that holds one of the chosen distinct texts."""
+        at = int(chosen[self.codes].argmax())
+        return self.rows[at], self.distinct[self.codes[at]].as_py()
+
+    def refuse(self, faulty: Mask, fault: str, *fixes: Fix) -> NoReturn:
+        """Stop at the first cell that holds one of the faulty distinct texts."""
+        row, text = self.first(faulty)
+        count = self.counts[faulty].sum()
+        others = f" ({count:,} cells in all)" if count > 1 else ""
+        problem = f"Column {self.name!r}, row {row}: {text[:60]!r} {fault}{others}."
+        raise OptionError(problem, *fixes)
+
+
+Cells = Texts | Typed
+
+_HOLDS = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], "number"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period", "time"], "date"),
+    "boolean": "category",
+    "interval": "interval",
+}
+
+
+def cells_of(column: pd.Series, missing: Collection[str] = ()) -> Cells:
+    """A column of a frame, as what its dtype or its objects show it to be.
+
+    >>> cells_of(pd.Series([1, None], dtype=object)).holds
+    'number'
+    >>> cells_of(pd.Series([1, "?", " a"])).labels
+    ['1', '?', 'a']
+    """
+    name, values = column.name, column.array
+    if isinstance(column.dtype, pd.StringDtype):
+        return _texts(column, values, missing)
+    holds = _holds(column)
+    if holds is None:
+        return _texts(column, column.astype("string").array, missing)
+    if holds == "number":
+        numbers = as_numbers(column)
+        return Typed(name, holds, numbers, is_declared=isinstance(column.dtype, pd.Float64Dtype))
+    return Typed(name, holds, pd.Categorical(values) if holds == "category" else values)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """A column of numbers or durations as a NumPy array, with NaN for gaps."""
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds().to_numpy(float, na_value=np.nan)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return column.to_numpy()
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def _holds(column: pd.Series) -> str | None:
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
+        return "category"
+    if dtype.kind in "fiumc":
+        return "number"
+    inferred = pd.api.types.infer_dtype(column)
+    if inferred in _HOLDS:
+        return _HOLDS[inferred]
+    # One mark is enough: after a concat, only some rows may have come from the reader.
+    types = set(map(type, np.asarray(column))) if dtype.kind == "O" else set()
+    if pd.Interval in types:
+        return "interval"  # pandas leaves a column as objects when it mixes intervals and numbers
+    return next((kind for kind, mark in SET_ASIDE.items() if mark in types), None)
+
+
+def _texts(
+    column: pd.Series, strings: pd.api.extensions.ExtensionArray, missing: Collection[str]
+) -> Texts:
+    cells = pa.array(strings)
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    return Texts(column.name, *Texts.encode(cells), column.index, missing)

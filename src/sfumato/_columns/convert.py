@@ -1,0 +1,195 @@
+"""Give a column the dtype of its role, and count every cell that this changes."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
+
+from sfumato._columns.cells import SET_ASIDE, Cells, Texts, Typed
+from sfumato._columns.errors import OptionError
+from sfumato._columns.roles import MEASURED, OPEN_END, Role
+from sfumato._columns.spelling import Bounds, Mask, matches, meaning
+from sfumato._engine.arrays import Floats, Ints
+
+
+class Converted(NamedTuple):
+    """A column's values, and remarks on what was done to its cells."""
+
+    values: np.ndarray | ExtensionArray
+    notes: list[str]
+
+
+def convert(column: Cells, role: Role) -> Converted:
+    """The column as numbers, intervals, a Categorical, or text that is marked as set aside.
+
+    >>> from sfumato._columns.cells import cells_of
+    >>> convert(cells_of(pd.Series(["$5", "($2)", "NA"])), Role("number"))
+    Converted(values=array([ 5., -2., nan]), notes=['in $', "'NA' read as missing (1 cell)"])
+    """
+    if role.kind in MEASURED:
+        return _measurements(column, role)
+    if role.kind == "category":
+        return _categories(column, role)
+    return _set_aside(column, role)
+
+
+def cells_counted(count: int | np.integer) -> str:
+    """A count for a note, such as "(3 cells)"."""
+    return f"({count:,} {'cell' if count == 1 else 'cells'})"
+
+
+def _as_texts(column: Cells) -> Texts:
+    if isinstance(column, Texts):
+        return column
+    strings = pd.Series(column.values).astype("string")
+    if column.holds == "number":
+        strings = strings.str.removesuffix(".0")
+    cells = pa.array(strings.to_numpy(object, na_value=""), pa.string())
+    return Texts(column.name, *Texts.encode(cells), range(1, len(cells) + 1))
+
+
+def _set_aside(column: Cells, role: Role) -> Converted:
+    if isinstance(column, Typed) and column.holds == "date":
+        return Converted(column.values, [])
+    column = _as_texts(column)
+    marked = np.array(list(map(SET_ASIDE[role.kind], column.labels)), dtype=object)
+    marked[column.blank] = np.nan
+    return Converted(marked[column.codes], [])
+
+
+def _measurements(column: Cells, role: Role) -> Converted:
+    if isinstance(column, Typed) and column.holds == "interval":
+        return Converted(column.values, [])
+    if isinstance(column, Typed) and column.holds == "number":
+        lower = upper = np.asarray(column.values)
+        notes, is_ranged = [], False
+    else:
+        column = _as_texts(column)
+        bounds = _checked_bounds(column, role)
+        lower, upper = bounds.lower[column.codes], bounds.upper[column.codes]
+        notes, is_ranged = _notes_on_figures(column), bool(bounds.ranged.any())
+
+    for code in role.gaps:
+        if not isinstance(code, str) and (is_code := (lower == code) & (upper == code)).any():
+            lower, upper = np.where(is_code, np.nan, lower), np.where(is_code, np.nan, upper)
+            notes.append(f"{code:.15g} read as missing {cells_counted(is_code.sum())}")
+    if role.kind == "interval" or is_ranged:
+        return Converted(pd.arrays.IntervalArray.from_arrays(lower, upper, "both"), notes)
+    if isinstance(column, Texts) and _is_integer(lower):
+        lower = lower.astype(np.int64)
+    return Converted(lower, notes)
+
+
+def _is_integer(numbers: Floats) -> bool:
+    return bool((numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53)
+
+
+def _checked_bounds(column: Texts, role: Role) -> Bounds:
+    """The bounds of each distinct text, or an error that names the first bad cell."""
+    as_category = ("kinds", {column.name: "category"})
+    unit = column.figures.unit
+    if unit and role.unit and unit != role.unit:
+        raise OptionError(f"Column {column.name!r} is in {unit}, but was in {role.unit} before.")
+
+    lower, upper, ranged = column.bounds(role.decimal)
+    stray = column.given & np.isnan(upper)
+    if stray.any():
+        open_ended = stray & matches(column.distinct, OPEN_END)
+        if open_ended.any():
+            column.refuse(open_ended, "has no upper bound. Write it as a range", as_category)
+        as_gaps = ("missing", [*column.missing, *column.distinct.filter(stray)[:5].to_pylist()])
+        column.refuse(stray, "is not a number", as_gaps, as_category)
+
+    below = ranged & np.isneginf(lower)
+    if below.any():
+        below &= matches(column.distinct, "[<≤].*")
+        if (np.where(below, upper, lower) < 0).any():
+            fault = "has no lower bound, as the column holds negative numbers"
+            column.refuse(below, fault, as_category)
+        lower = np.where(below, 0.0, lower)
+    infinite = np.isinf(lower) | np.isinf(upper)
+    if infinite.any():
+        column.refuse(infinite, "is too large to be a number")
+    if (lower > upper).any():
+        column.refuse(lower > upper, "has its lower bound above its upper", as_category)
+    return Bounds(lower, upper, ranged)
+
+
+def _notes_on_figures(column: Texts) -> list[str]:
+    notes = [f"in {column.figures.unit}"] if column.figures.unit else []
+    flagged = np.zeros(len(column.distinct), bool)
+    flagged[column.given] = column.figures.flagged
+    if flagged.any():
+        count = cells_counted(column.counts[flagged].sum())
+        notes.append(f"flags as in {column.first(flagged)[1]!r} were dropped {count}")
+    listed = column.blank & ~column.among([""]) if column.missing else False
+    return notes + _note_on(column, column.marked | listed, "read as missing")
+
+
+def _note_on(column: Texts, chosen: Mask, fate: str) -> list[str]:
+    if not chosen.any():
+        return []
+    texts = ", ".join(map(repr, column.distinct.filter(chosen).to_pylist()))
+    return [f"{texts} {fate} {cells_counted(column.counts[chosen].sum())}"]
+
+
+def _labels_and_codes(column: Cells) -> tuple[list[Hashable], Ints]:
+    """The distinct labels, with "" for a blank, and each row's place among them."""
+    if isinstance(column, Texts):
+        return list(column.labels), column.codes
+    categorical = pd.Categorical(column.values)
+    labels = [*categorical.categories.tolist(), ""]
+    if column.holds == "number" or categorical.categories.dtype == bool:
+        labels = [str(label).removesuffix(".0") for label in labels]  # as a text file gives them
+    return labels, categorical.codes.astype(np.intp) % len(labels)
+
+
+def _categories(column: Cells, role: Role) -> Converted:
+    labels, codes = _labels_and_codes(column)
+    counts = np.bincount(codes, minlength=len(labels))
+    gap_meanings = {meaning(gap) for gap in role.gaps}
+    is_gap = np.array([meaning(label) in gap_meanings for label in labels])
+
+    # Male and MALE take the commoner spelling, unless the user chose the categories.
+    as_typed = role.is_declared or isinstance(column, Typed)
+    keys = labels if as_typed else list(map(meaning, labels))
+    usual = {keys[at]: labels[at] for at in np.argsort(counts, kind="stable")}
+    answers = np.array([None] * len(labels))
+    answers[:] = [usual[key] for key in keys]
+    is_unticked = np.array([label == "" for label in labels])
+    if role.unticked and isinstance(column, Texts):
+        is_unticked |= is_gap & column.marked  # R writes NA for a blank
+    is_gap &= ~is_unticked
+    answers[is_gap] = None
+    answers[is_unticked] = role.unticked
+
+    levels = list(dict.fromkeys(answer for answer in answers if answer is not None))
+    if isinstance(column, Texts):
+        levels.sort(key=_numbers_first)
+    ranks = {meaning(label): rank for rank, label in enumerate(role.order)}
+    levels.sort(key=lambda level: ranks.get(meaning(level), len(ranks)))
+    places = pd.Index(levels, dtype=object).get_indexer(answers)
+    values = pd.Categorical.from_codes(places[codes], levels, ordered=bool(role.order))
+
+    notes = []
+    if role.unticked:
+        notes.append(f"blank read as {role.unticked!r} {cells_counted(counts[is_unticked].sum())}")
+    respelt = np.array([usual[key] != label for key, label in zip(keys, labels, strict=True)])
+    if respelt.any():
+        notes.append(f"other spellings were merged {cells_counted(counts[respelt].sum())}")
+    if isinstance(column, Texts):
+        notes += _note_on(column, is_gap, "read as missing")
+        notes += _note_on(
+            column, column.marked & ~is_gap & ~is_unticked, "kept as an answer, not as missing"
+        )
+    elif counts[is_gap].any():
+        notes.append(f"listed values read as missing {cells_counted(counts[is_gap].sum())}")
+    return Converted(values, notes)
+
+
+def _numbers_first(label: str) -> tuple[float, str]:
+    said = meaning(label)
+    return (said if isinstance(said, int | float) else np.inf, label)

@@ -1,0 +1,309 @@
+"""Decide what each column is. Files, frames and all three estimators ask here."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from sfumato._columns import identifiers, spelling
+from sfumato._columns.cells import FEW, Cells, Texts, Typed
+from sfumato._columns.decimals import CHOICES, decimal_marks
+from sfumato._columns.order import is_off_scale, order_of
+from sfumato._columns.sentinels import find_sentinels
+
+MEASURED = ("number", "interval")
+KINDS = (*MEASURED, "category", "identifier", "date", "text")
+
+_PICKED = "lists the options that were picked"
+OPEN_END = r"[>≥].*\d.*|.*\d\+"
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column is, and all that is needed to read more of it in the same way.
+
+    Attributes
+    ----------
+    kind : one of `KINDS`; identifiers, dates and text are never clustered
+    reason : why, where that is not plain
+    decimal, unit : how its numbers are written
+    gaps : texts and numbers that stand for a missing cell
+    unticked : the answer that a blank stands for, in a column of tick boxes
+    order : its categories from lowest to highest, if they have an order
+    is_declared : whether the user chose the kind, so that values are taken as they are
+    """
+
+    kind: str
+    reason: str = ""
+    decimal: str = "."
+    unit: str = ""
+    gaps: tuple[str | float, ...] = ()
+    unticked: str | None = None
+    order: tuple[Hashable, ...] = ()
+    is_declared: bool = False
+
+    @classmethod
+    def of(cls, saved: Mapping[str, object]) -> "Role":
+        """From its fields as JSON gives them back, with lists for tuples."""
+        fields = {key: tuple(v) if isinstance(v, list) else v for key, v in saved.items()}
+        return cls(**fields)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Known:
+    """What is known of a table before its cells are looked at.
+
+    Attributes
+    ----------
+    kinds : the kind that the user chose, by the column's position
+    paired : the positions of columns whose names make them the ends of an interval
+    missing : what the user lists as gaps, as texts and as numbers
+    decimal : the user's decimal mark
+    is_european : whether the file's form makes a decimal comma likely
+    is_typed : whether numbers could have been stored as numbers, as in a frame
+    """
+
+    kinds: Mapping[int, str] = field(default_factory=dict)
+    paired: Collection[int] = ()
+    missing: tuple[str | float, ...] = ()
+    decimal: str | None = None
+    is_european: bool = False
+    is_typed: bool = True
+
+
+def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
+    """The role of each column of a table.
+
+    Three things are settled across columns: the decimal mark, whether NA is a gap or an answer,
+    and which numbers are codes for a gap.
+
+    >>> from sfumato._columns.cells import cells_of
+    >>> frame = pd.DataFrame({"price": ["$5", "$7.50"], "seen": ["2024-01-31", "2024-02-01"]})
+    >>> [role.kind for role in decide([cells_of(frame[name]) for name in frame], Known())]
+    ['number', 'date']
+    """
+    evident = [_evident(column, known.kinds.get(at), known) for at, column in enumerate(columns)]
+    marks = _decimal_marks(columns, evident, known)
+    roles = [
+        role or _by_figures(column, marks[at])  # type: ignore[arg-type]
+        for at, (column, role) in enumerate(zip(columns, evident, strict=True))
+    ]
+
+    numbers = {}
+    null_marks = _recurring_null_marks(columns)
+    for at, column in enumerate(columns):
+        role = replace(roles[at], gaps=known.missing) if known.missing else roles[at]
+        if role.kind in MEASURED and isinstance(column, Texts):
+            decimal = "," if marks[at] == "," else "."
+            role = replace(role, decimal=decimal, unit=column.figures.unit)
+        if role.kind == "number" and not role.is_declared:
+            numbers[at] = _numbers(column, role)
+            if at not in known.paired:
+                role = _by_numbers(column.name, numbers[at], role)
+        if role.kind == "category":
+            role = _with_answers(column, role, null_marks)
+        roles[at] = role
+
+    measured = [at for at in numbers if roles[at].kind == "number"]
+    for at, codes in zip(measured, find_sentinels([numbers[at] for at in measured]), strict=True):
+        if codes:
+            roles[at] = replace(roles[at], gaps=roles[at].gaps + codes)
+    return roles
+
+
+def listed_gaps(missing: Collection[str | float]) -> tuple[str | float, ...]:
+    """What the user lists as missing: each as a text, and also as a number if it is one.
+
+    >>> listed_gaps(["-99,9", "refused"])
+    ('-99,9', 'refused', -99.9)
+    """
+    texts = [str(gap) for gap in missing]
+    said = [spelling.meaning(re.sub(r",(\d\d?)$", r".\1", text)) for text in texts]
+    return (*texts, *(float(each) for each in said if type(each) in (int, float)))  # type: ignore[arg-type]
+
+
+def carry_over(role: Role, column: Cells, missing: tuple[str | float, ...] = ()) -> Role:
+    """The role for the same column of a later table, which may use the other decimal mark."""
+    role = replace(role, gaps=tuple(dict.fromkeys(role.gaps + missing)))
+    if role.kind not in MEASURED or not isinstance(column, Texts):
+        return role
+    marks = [role.decimal, "," if role.decimal == "." else "."]
+    fitting = (mark for mark in marks if column.readable(mark)[column.given].all())
+    return replace(role, decimal=next(fitting, role.decimal))
+
+
+def _evident(column: Cells, chosen: str | None, known: Known) -> Role | None:
+    """The role, if it can be told without reading text as numbers."""
+    if chosen:
+        return Role(chosen, is_declared=True)
+    if isinstance(column, Typed):
+        return Role(column.holds, is_declared=column.is_declared)
+    if column.blank.all():
+        return Role("text", "empty")
+    if not column.n_given:
+        return _by_words(column)
+
+    n_levels = len(column.answers)
+    verdict = identifiers.judge_codes(identifiers.hint_of(column.name), n_levels, column.n_given)
+    if verdict and column.plain is None and column.all_match(r"[^.]*\d[^.]*"):
+        return Role(*verdict)
+    if not column.may_be_figures:
+        return _by_words(column)
+    if column.plain is None and _is_dates(column):
+        return Role("date")
+
+    is_few = n_levels <= min(FEW, column.n_given / 2)
+    if _is_digits(column):
+        if spelling.matches(column.answers, r"(.*-)?0\d.*|\d{16,}").any():
+            reason = "leading zeros or very long numbers"
+            return Role("category" if is_few else "identifier", reason)
+        if known.is_typed and n_levels <= FEW and column.plain is not None and _is_clean(column):
+            return Role("category", "codes held as text")
+    return None
+
+
+def _is_dates(column: Texts) -> bool:
+    if not spelling.matches(column.answers[:20], spelling.DATE).any():
+        return False
+    return column.share(spelling.matches(column.distinct, spelling.DATE)) > 0.5
+
+
+def _is_digits(column: Texts) -> bool:
+    has_fractions = column.plain is not None and (column.plain[:20] % 1).any()
+    return not has_fractions and column.all_match(r"-?\d[-\d]*")
+
+
+def _is_clean(column: Texts) -> bool:
+    """With no mark such as "?" to stop pandas reading numbers, they are text by choice."""
+    return not column.marked.any()
+
+
+def _decimal_marks(
+    columns: Sequence[Cells], evident: list[Role | None], known: Known
+) -> dict[int, str]:
+    texts = {
+        at: column
+        for at, (column, role) in enumerate(zip(columns, evident, strict=True))
+        if isinstance(column, Texts) and (role is None or role.kind in MEASURED)
+    }
+    if known.decimal or not texts:
+        return dict.fromkeys(texts, known.decimal or ".")
+    typed = [c.values[:100] for c in columns if isinstance(c, Typed) and c.holds == "number"]
+    shown = {"."} if any((np.modf(numbers.real)[0] > 0).any() for numbers in typed) else set()
+    marks = decimal_marks(list(texts.values()), shown, known.is_european)
+    return dict(zip(texts, marks, strict=True))
+
+
+def _by_figures(column: Texts, decimal: str) -> Role:
+    """The role of text that has digits in it."""
+    if decimal == CHOICES:
+        return Role("category", _PICKED)
+    bounds, readable = column.bounds(decimal), column.readable(decimal)
+    wordy = column.given & ~readable
+    measured = Role("interval" if bounds.ranged.any() else "number")
+    recurs = 2 * len(column.answers) <= column.n_given
+    if not wordy.any():
+        return Role("category") if recurs and _are_bands(bounds) else measured
+    if not readable.any():
+        return _by_words(column)
+
+    numbers = bounds.upper[readable]
+    is_whole = bool((numbers == np.round(numbers)).all())
+    if recurs and order_of(column.answers[:100].to_pylist()) and _is_scale(column, wordy):
+        return Role("category")
+    if recurs and is_whole and len(numbers) <= FEW and numbers.min() >= 0:
+        return Role("category", "mixes numbers and words")
+
+    is_code = is_whole and wordy.sum() > FEW and column.share(wordy) > 0.1
+    is_mostly_numbers = column.share(readable) >= 0.5 or len(numbers) > wordy.sum()
+    if is_mostly_numbers and not is_code:
+        return measured  # and the stray cell will be named
+    return _by_words(column, "mixes numbers and words")
+
+
+def _are_bands(bounds: spelling.Bounds) -> bool:
+    """Whether four or more ranges follow on from each other, as the answers to a question do."""
+    if not 4 <= np.count_nonzero(bounds.ranged) <= FEW:
+        return False
+    is_read = ~np.isnan(bounds.upper)
+    lower, upper = np.sort(bounds.lower[is_read]), np.sort(bounds.upper[is_read])
+    steps = lower[1:] - upper[:-1]
+    return bool(((steps >= 0) & (steps <= 1)).all() and (upper - lower)[bounds.ranged].min() > 1)
+
+
+def _is_scale(column: Texts, wordy: spelling.Mask) -> bool:
+    """Bands and scales are short, unlike measurements with a few results such as >200."""
+    return column.share(wordy) > (0.02 if len(column.answers) <= FEW else 0.5)
+
+
+def _by_words(column: Texts, reason: str = "") -> Role:
+    n_levels = np.count_nonzero(~column.blank)
+    n_cells = column.counts[~column.blank].sum()
+    if n_levels > max(n_cells / 2, FEW) or n_levels == n_cells > 3:
+        return Role("text", "differs in most rows")
+    return Role("category", reason)
+
+
+def _numbers(column: Cells, role: Role) -> np.ndarray:
+    """Each row's number, with NaN for gaps."""
+    if isinstance(column, Typed):
+        numbers = np.asarray(column.values)
+    else:
+        numbers = column.bounds(role.decimal).upper[column.codes]
+    listed = [gap for gap in role.gaps if not isinstance(gap, str)]
+    return np.where(np.isin(numbers, listed), np.nan, numbers) if listed else numbers
+
+
+def _by_numbers(name: Hashable, numbers: np.ndarray, role: Role) -> Role:
+    verdict = None if role.unit else identifiers.judge_numbers(name, numbers)
+    if verdict:
+        return replace(role, kind=verdict[0], reason=verdict[1])
+    if numbers.dtype.kind == "f" and np.fmin.reduce(numbers) == np.fmax.reduce(numbers):
+        is_listed = any(not isinstance(gap, str) for gap in role.gaps)
+        is_option = np.fmax.reduce(numbers) in range(1, FEW + 1)
+        if is_option and 0 < np.isnan(numbers).sum() < len(numbers) - 1 and not is_listed:
+            return replace(role, kind="category", unticked="no")
+    return role
+
+
+def _recurring_null_marks(columns: Sequence[Cells]) -> set[str]:
+    """Marks such as NA that are in several columns, and so are the table's way to write a gap."""
+    marked = (c for c in columns if isinstance(c, Texts) and c.marked.any())
+    tally = Counter(mark for c in marked for mark in c.distinct.filter(c.marked).to_pylist())
+    return {mark for mark, n in tally.items() if n > 1 and mark.lower() in spelling.NULL_MARKS}
+
+
+def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
+    """A category's role, with its gaps, its order, and what a blank means."""
+    if isinstance(column, Typed):
+        if column.holds != "category":
+            return role
+        values = pd.Categorical(column.values)
+        labels, has_blanks = values.categories.tolist(), values.isna().any()
+        if values.ordered:
+            return replace(role, order=tuple(each for each in labels if not is_off_scale(each)))
+    else:
+        gaps = _gaps_among_answers(column, null_marks)
+        role = replace(role, gaps=role.gaps + gaps)
+        labels = [each for each in column.labels if each and each not in role.gaps]
+        labels = list({label.lower(): label for label in reversed(labels)}.values())
+        has_blanks = "" in column.labels or bool(gaps)
+    if len(labels) == 1 and has_blanks and not role.is_declared:
+        is_no = str(labels[0]).lower() in ("no", "n", "false", "0")
+        return replace(role, unticked="blank" if is_no else "no")
+    return role if role.reason == _PICKED else replace(role, order=order_of(labels))
+
+
+def _gaps_among_answers(column: Texts, null_marks: set[str]) -> tuple[str, ...]:
+    if not column.marked.any():
+        return ()
+    marks = column.distinct.filter(column.marked).to_pylist()
+    if column.n_given and column.plain is not None:
+        return tuple(marks)
+    if len(column.answers) > 1 and column.all_match("[A-Z]{2,4}"):
+        is_yes_or_no = column.among(["YES", "NO", "TRUE"]).any()
+        null_marks = null_marks if is_yes_or_no else null_marks - {"NA"}  # North America, by EU
+    return tuple(mark for mark in marks if mark in null_marks)
