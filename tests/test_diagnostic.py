@@ -100,3 +100,25 @@ def test_no_positive_call_leaves_only_that_predictive_value_undefined():
 def test_bad_input_is_named(truth, scores, options, message):
     with pytest.raises(ValueError, match=message):
         metrics.auc(truth, scores, **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_paired_delong_equals_its_definition_over_all_pairs(seed):
+    truth, first = tied_scores(90, seed)
+    second = (first + np.random.default_rng(seed + 9).normal(size=90)).round(1)
+    wins = np.array([(np.sign(s[truth][:, None] - s[~truth]) + 1) / 2 for s in (first, second)])
+    covariance = np.cov(wins.mean(axis=2)) / truth.sum()
+    covariance += np.cov(wins.mean(axis=1)) / (~truth).sum()
+    contrast = np.array([1, -1])
+    difference = contrast @ wins.mean(axis=(1, 2))
+    error = np.sqrt(contrast @ covariance @ contrast)
+    z = difference / error
+    ends = stats.norm.interval(0.9, difference, error)
+    found = metrics.compare_aucs(truth, first, second, confidence=0.9)
+    assert found == pytest.approx((difference, *ends, z, stats.chi2.sf(z * z, 1)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_scores_that_rank_alike_do_not_differ():
+    truth, scores = tied_scores(50)
+    assert metrics.compare_aucs(truth, scores, np.exp(scores)) == (0, 0, 0, 0, 1)

@@ -9,7 +9,7 @@ from sfumato.metrics.agreement import (
     nmi,
     purity,
 )
-from sfumato.metrics.diagnostic import auc, diagnostic_table, roc_curve
+from sfumato.metrics.diagnostic import auc, compare_aucs, diagnostic_table, roc_curve
 from sfumato.metrics.significance import anova, anova_from_summary, kruskal_wallis, letter_groups
 from sfumato.metrics.validity import (
     fuzzy_silhouette,
@@ -24,6 +24,7 @@ __all__ = [
     "ari",
     "auc",
     "chi_squared",
+    "compare_aucs",
     "diagnostic_table",
     "frobenius_distance",
     "fuzzy_silhouette",

@@ -10,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import sklearn.metrics
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
 from sklearn.exceptions import UndefinedMetricWarning
+
+from sfumato._engine.arrays import Floats, Ints, Mask
+from sfumato.metrics._pairing import require_same_order
 
 
 class Estimate(NamedTuple):
@@ -23,9 +26,31 @@ class Estimate(NamedTuple):
     upper: float
 
 
+class AucComparison(NamedTuple):
+    """The first AUC less the second, the ends of its interval, and the two-sided test of 0."""
+
+    difference: float
+    lower: float
+    upper: float
+    statistic: float  # z
+    pvalue: float
+
+
 def roc_curve(truth: ArrayLike, scores: ArrayLike) -> pd.DataFrame:
     """The corners of the ROC curve, calling a row positive if its score reaches the threshold.
 
+    Parameters
+    ----------
+    truth : array of bool, of shape (n,)
+    scores : array of shape (n,)
+
+    Returns
+    -------
+    DataFrame
+        The `threshold`, `sensitivity` and `specificity` of each corner.
+
+    Examples
+    --------
     >>> roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])["sensitivity"].tolist()
     [0.0, 0.5, 0.5, 1.0, 1.0]
     """
@@ -46,9 +71,29 @@ def auc(
 ) -> Estimate:
     """Area under the ROC curve: P(positive's score > negative's) + P(tie) / 2.
 
-    The interval is DeLong's, cut to [0, 1], or with `method="bootstrap"` the percentiles of
-    `n_resamples` draws within each class. A class of one row leaves it undefined, with a warning.
+    Parameters
+    ----------
+    truth : array of bool, of shape (n,)
+    scores : array of shape (n,)
+    method : {"delong", "bootstrap"}
+        The interval is DeLong's, cut to [0, 1], or the percentiles of draws within each class.
+    confidence : float
+    n_resamples : int
+        The number of draws of the bootstrap.
+    random_state : int or None
+        Seeds the bootstrap.
 
+    Returns
+    -------
+    Estimate
+        A class of one row leaves the interval undefined, with a warning.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44(3), 837–845.
+
+    Examples
+    --------
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).estimate
     0.75
     """
@@ -58,37 +103,102 @@ def auc(
         raise ValueError(f"n_resamples must be at least 2, not {n_resamples}.")
     alpha = _alpha(confidence)
     present, values = _scored(truth, scores)
-    positives, negatives = np.sort(values[present]), np.sort(values[~present])
-    below = np.searchsorted(negatives, positives, "left")
-    not_above = np.searchsorted(negatives, positives, "right")
-    area = float((below + not_above).mean() / (2 * len(negatives)))
-    if min(len(positives), len(negatives)) < 2:
-        message = "The AUC's interval is undefined: it needs two positives and two negatives."
-        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+    wins = _Wins.of(np.sort(values[present]), np.sort(values[~present]))
+    area = float(wins.of_positives().mean())
+    if not _has_two_of_each(present):
         return Estimate(area, np.nan, np.nan)
+
+    tails = [alpha / 2, 1 - alpha / 2]
     if method == "delong":
-        ends = _delong(below, not_above, len(negatives), alpha)
+        error = _standard_error(wins.of_positives(), wins.over_negatives())
+        ends = np.clip(area + ndtri(tails) * error, 0, 1)
     else:
         rng = np.random.default_rng(random_state)
-        areas = [_resampled_area(below, not_above, len(negatives), rng) for _ in range(n_resamples)]
-        ends = np.quantile(areas, [alpha / 2, 1 - alpha / 2])
+        ends = np.quantile([wins.resampled_area(rng) for _ in range(n_resamples)], tails)
     return Estimate(area, *ends.tolist())
+
+
+def compare_aucs(
+    truth: ArrayLike, first_scores: ArrayLike, second_scores: ArrayLike, *, confidence: float = 0.95
+) -> AucComparison:
+    """DeLong's paired test of two AUCs on the same rows: z = (AUC₁ − AUC₂) / its standard error.
+
+    Scores of the same rows err together, so two AUCs can differ although their intervals overlap.
+
+    Parameters
+    ----------
+    truth : array of bool, of shape (n,)
+    first_scores, second_scores : array of shape (n,)
+    confidence : float
+
+    Returns
+    -------
+    AucComparison
+        The `difference`, its `lower` and `upper` ends, the `statistic` z and its `pvalue`. A class
+        of one row leaves all but the first undefined, with a warning.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44(3), 837–845.
+
+    Examples
+    --------
+    >>> result = compare_aucs([0, 0, 1, 1], [1, 2, 3, 4], [1, 3, 2, 4])
+    >>> result.difference, round(result.pvalue, 3)
+    (0.25, 0.48)
+    """
+    alpha = _alpha(confidence)
+    require_same_order(truth=truth, first_scores=first_scores, second_scores=second_scores)
+    present, first = _scored(truth, first_scores)
+    _, second = _scored(truth, second_scores)
+    first_of_positives, first_over_negatives = _placements(present, first)
+    second_of_positives, second_over_negatives = _placements(present, second)
+    of_positives = first_of_positives - second_of_positives
+    over_negatives = first_over_negatives - second_over_negatives
+    difference = float(of_positives.mean())
+    if not _has_two_of_each(present):
+        return AucComparison(difference, np.nan, np.nan, np.nan, np.nan)
+
+    error = _standard_error(of_positives, over_negatives)
+    if error:
+        z = difference / error
+    else:  # every row gains the same
+        z = float(np.copysign(np.inf, difference)) if difference else 0.0
+    lower, upper = np.clip(difference + ndtri([alpha / 2, 1 - alpha / 2]) * error, -1, 1).tolist()
+    return AucComparison(difference, lower, upper, z, float(2 * ndtr(-abs(z))))
 
 
 def diagnostic_table(
     truth: ArrayLike, predicted: ArrayLike, *, confidence: float = 0.95
 ) -> pd.DataFrame:
-    """Seven measures of a yes/no call, each with its `estimate`, `lower` and `upper`.
+    """Seven measures of a yes/no call, with confidence intervals.
 
     Proportions get exact (Clopper–Pearson) intervals, and are NaN if they have no rows. The
     Youden index, sensitivity − (1 − specificity), gets Newcombe's interval for a difference.
 
+    Parameters
+    ----------
+    truth, predicted : array of bool, of shape (n,)
+    confidence : float
+
+    Returns
+    -------
+    DataFrame
+        The `estimate`, `lower` and `upper` of each measure.
+
+    References
+    ----------
+    Newcombe (1998). Statistics in Medicine 17(8), 873–890.
+
+    Examples
+    --------
     >>> diagnostic_table([1, 1, 0, 0], [1, 0, 0, 0]).loc["sensitivity"].round(3).tolist()
     [0.5, 0.013, 0.987]
     """
     from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
     alpha = _alpha(confidence)
+    require_same_order(truth=truth, predicted=predicted)
     called = _flags(predicted, "predicted")
     present, _ = _scored(truth, called)
     tn, fp, fn, tp = np.bincount(2 * present + called, minlength=4).tolist()
@@ -112,19 +222,58 @@ def diagnostic_table(
     return pd.DataFrame(list(measures.values()), index=pd.Index(list(measures), name="measure"))
 
 
-def _delong(below: NDArray, not_above: NDArray, n: int, alpha: float) -> NDArray:
-    """From how many of the n sorted negatives each positive beats, without ranking them again."""
-    beats = (below + not_above) / (2 * n)
-    beaten = np.bincount(np.r_[below, not_above], minlength=n + 1)[:n].cumsum() / (2 * len(beats))
-    error = np.sqrt(beats.var(ddof=1) / len(beats) + beaten.var(ddof=1) / n)
-    return np.clip(beats.mean() + ndtri([alpha / 2, 1 - alpha / 2]) * error, 0, 1)
+class _Wins(NamedTuple):
+    """Where each positive falls among the sorted negatives. A tie counts as half a win."""
+
+    below: Ints  # the negatives with a lower score
+    not_above: Ints
+    n_negatives: int
+
+    @classmethod
+    def of(cls, positives: Floats, sorted_negatives: Floats) -> "_Wins":
+        below = np.searchsorted(sorted_negatives, positives, "left")
+        not_above = np.searchsorted(sorted_negatives, positives, "right")
+        return cls(below, not_above, len(sorted_negatives))
+
+    def of_positives(self) -> Floats:
+        """The share of the negatives that each positive beats."""
+        return (self.below + self.not_above) / (2 * self.n_negatives)
+
+    def over_negatives(self) -> Floats:
+        """The share of the positives that beat each of the sorted negatives."""
+        places = np.concatenate([self.below, self.not_above])
+        not_beating = np.bincount(places, minlength=self.n_negatives + 1).cumsum()[:-1]
+        return 1 - not_beating / len(places)
+
+    def resampled_area(self, rng: np.random.Generator) -> float:
+        """One bootstrap AUC, counting draws along the sorted negatives instead of sorting again."""
+        n = self.n_negatives
+        drawn_below = np.bincount(rng.integers(1, n + 1, size=n), minlength=n + 1).cumsum()
+        wins = drawn_below[self.below] + drawn_below[self.not_above]
+        return float(rng.choice(wins, len(wins)).mean() / (2 * n))
 
 
-def _resampled_area(below: NDArray, not_above: NDArray, n: int, rng: np.random.Generator) -> float:
-    """One bootstrap AUC, counting draws along the n sorted negatives instead of sorting again."""
-    drawn_below = np.bincount(rng.integers(1, n + 1, size=n), minlength=n + 1).cumsum()
-    wins = drawn_below[below] + drawn_below[not_above]
-    return float(rng.choice(wins, len(wins)).mean() / (2 * n))
+def _placements(present: Mask, scores: Floats) -> tuple[Floats, Floats]:
+    """DeLong's V₁₀ and V₀₁, in the order of the rows."""
+    negatives = scores[~present]
+    order = np.argsort(negatives)
+    wins = _Wins.of(scores[present], negatives[order])
+    over_negatives = np.empty(len(negatives))
+    over_negatives[order] = wins.over_negatives()
+    return wins.of_positives(), over_negatives
+
+
+def _standard_error(*placements: Floats) -> float:
+    return float(np.sqrt(sum(each.var(ddof=1) / len(each) for each in placements)))
+
+
+def _has_two_of_each(present: Mask) -> bool:
+    """Whether an AUC has a variance. It warns if not."""
+    enough = 2 <= np.count_nonzero(present) <= len(present) - 2
+    if not enough:
+        message = "The AUC's interval is undefined: it needs two positives and two negatives."
+        warnings.warn(message, UndefinedMetricWarning, stacklevel=3)
+    return bool(enough)
 
 
 def _alpha(confidence: float) -> float:
@@ -133,7 +282,7 @@ def _alpha(confidence: float) -> float:
     return 1 - confidence
 
 
-def _flags(values: ArrayLike, name: str) -> NDArray[np.bool_]:
+def _flags(values: ArrayLike, name: str) -> Mask:
     if np.ndim(values) != 1:
         raise ValueError(f"{name} must hold one value for each row, got shape {np.shape(values)}.")
     column = pd.Series(values)
@@ -147,7 +296,8 @@ def _flags(values: ArrayLike, name: str) -> NDArray[np.bool_]:
     return valid.astype(bool)
 
 
-def _scored(truth: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.bool_], NDArray]:
+def _scored(truth: ArrayLike, scores: ArrayLike) -> tuple[Mask, Floats]:
+    require_same_order(truth=truth, scores=scores)
     present, values = _flags(truth, "truth"), np.asarray(scores, dtype=float)
     if values.shape != present.shape:
         raise ValueError(f"Expected one value for each of {len(present)} rows, got {values.shape}.")
