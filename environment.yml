@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - beautifulsoup4=4.15.0
   - chardet=7.4.3
   - ipykernel=7.4.0
   - ipython=9.17.1

@@ -23,7 +23,7 @@ def read_cells(file):
 
 def test_figures_have_the_same_bytes_on_every_run(tmp_path, monkeypatch):
     shown = []
-    monkeypatch.setattr(export, "display", shown.append)
+    monkeypatch.setattr(export, "display", lambda image, **_: shown.append(image))
     for run, moment in [("first", "0"), ("second", "86400")]:
         monkeypatch.setenv("SOURCE_DATE_EPOCH", moment)  # matplotlib's clock
         figure, ax = plt.subplots(figsize=(2, 2))
@@ -38,7 +38,7 @@ def test_figures_have_the_same_bytes_on_every_run(tmp_path, monkeypatch):
 def test_csv_keeps_digits_that_the_display_rounds(tmp_path):
     frame = pd.DataFrame({"auc": [0.96471234, np.nan]}, index=["EFC-ID", "FKM"])
     shown = export.Results(tmp_path, "01_a").table(frame, "t", decimals=2)
-    assert shown.loc["EFC-ID", "auc"] == 0.96
+    assert shown.frame.loc["EFC-ID", "auc"] == 0.96
     saved = pd.read_csv(tmp_path / "tables" / "01_a_t.csv", index_col=0)
     pd.testing.assert_frame_equal(saved, frame)
     assert "EFC-ID & 0.96 \\\\\nFKM &  \\\\" in (tmp_path / "tables" / "01_a_t.tex").read_text()

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from urllib.parse import unquote
 
 import nbformat
 import psutil
@@ -17,7 +16,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from compendium import notebook
 from compendium.commands import ROOT, main
-from compendium.pages import write_paper, write_report
+from compendium.exhibits import WITHDRAWN
+from compendium.pages import write_report
 
 SAVE = """\
 from pathlib import Path
@@ -100,6 +100,21 @@ def test_quick_runs_write_elsewhere_and_the_report_reads_the_new_tables(root):
     assert (root / "figures/09_replication_report_seen.txt").read_text() == "committed"
 
 
+def test_a_parameter_saved_in_jupyter_reaches_figures_only_with_publish(root, capsys):
+    file = add(root, "01_first", code("save('01_first_n.txt', replicates)"))
+    assert main(["01_first"], root) == 0
+    file.write_text(file.read_text().replace("replicates = 300", "replicates = 5"))
+    before = snapshot(root)
+    assert main(["01_first"], root) == 0
+    assert snapshot(root) == before
+    assert (root / "build/custom/figures/01_first_n.txt").read_text() == "5"
+    assert "replicates = 5 (published: 300)" in capsys.readouterr().out
+
+    assert main(["01_first", "--publish"], root) == 0
+    assert (root / "figures/01_first_n.txt").read_text() == "5"
+    assert not notebook.edited_settings(notebook.read(file))
+
+
 def test_a_failure_names_the_cell_stops_the_rest_and_saves_nothing(root):
     add(root, "01_endless", code("import time; time.sleep(600)"))
     add(root, "02_broken", code("save('02_broken_t.txt', 'new')"), code("1 / 0"))
@@ -144,6 +159,7 @@ def test_an_interrupted_run_leaves_no_kernel_and_no_change(root):
         (["tset"], "Did you mean 'test'?"),
         (["01_first", "-p", "replicats", "3"], "Did you mean 'replicates'?"),
         (["01_first", "-p", "replicates", "many"], "such as 300"),
+        (["01_first", "--quick", "--publish"], "no --quick or -p"),
         (["--quick"], "Did you mean 'replicates'?"),
         (["cluster", "my.csv", "-p", "ignor", "a"], "Did you mean 'ignore'?"),
         (["cluster", "absent.csv"], "There is no file absent.csv"),
@@ -209,40 +225,14 @@ def test_the_report_hides_code_and_keeps_labels_as_text(tmp_path):
     assert not re.search("secret_code|<b>|<img|<script", page)
 
 
-def test_the_paper_links_its_chapters_and_draws_equations(tmp_path):
-    links = "[a](02_b.ipynb) [b](02_b.ipynb#What's-k?) [c](#one) [d](../docs/api.md#fit)"
-    slider = new_markdown_cell("Move the slider", metadata={"tags": ["interactive"]})
-    notebooks = {
-        "01_a": new_notebook(cells=[new_markdown_cell(f"# One\n{links}"), slider]),
-        "02_b": new_notebook(cells=[new_markdown_cell("# Two\n## What's `k`?\n$$a_1 < b_2$$")]),
-    }
-    write_paper(notebooks, tmp_path / "notebooks", tmp_path / "build/quick/paper.html")
-    page = (tmp_path / "build/quick/paper.html").read_text()
-    contents = ["#01_a-one", "#02_b-two", "#02_b-whats-k"]
-    prose = ["#02_b", "#02_b-whats-k", "#01_a-one", "../../docs/api.md#fit"]
-    assert re.findall('href="(.*?)"', page) == contents + prose
-    assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
-    assert "<msub><mi>a</mi><mn>1</mn></msub>" in page
-    assert "slider" not in page
-
-
-def test_the_committed_paper_has_no_unread_latex_and_no_dead_link(tmp_path):
-    folder = ROOT / "notebooks"
-    chapters = {file.stem: notebook.read(file) for file in folder.glob("[0-9]*.ipynb")}
-    write_paper(chapters, folder, tmp_path / "paper.html")
-    page = (tmp_path / "paper.html").read_text(encoding="utf-8")
-    assert "<math" in page
-    assert not re.findall(r"<m[io][^>]*>(\\\w+|&)</m[io]>", page)
-    files = re.findall(r'href="(?!https?:)([^#"]+)', page)
-    assert not [file for file in files if not (tmp_path / unquote(file)).exists()]
-
-
 @pytest.mark.parametrize("name", sorted(file.name for file in ROOT.glob("notebooks/[0-9y]*.ipynb")))
 def test_committed_notebooks_are_tidy(name):
     file = ROOT / "notebooks" / name
     saved = notebook.read(file)
     assert sum(notebook.has_tag(cell, "parameters") for cell in saved.cells) == 1
-    assert "output" in notebook.defaults(saved)
+    assert "figures" not in (notebook.defaults(saved)["output"] or "")
+    assert not notebook.edited_settings(saved)
+    assert WITHDRAWN not in file.read_text("utf-8")
     assert not re.search(r"injected-parameters|stage-\w{8}/|site-packages", file.read_text("utf-8"))
 
 

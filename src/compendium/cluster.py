@@ -17,7 +17,7 @@ def cluster(template: Path, table: Path, settings: Sequence[Sequence[str]]) -> P
         raise RunError("Give the file after `cluster`, not with -p.")
     if not table.is_file():
         raise RunError(f"There is no file {table}.")
-    output = Path(parameters.get("output", f"{table.stem}_clusters")).expanduser().resolve()
+    output = Path(str(parameters.get("output", f"{table.stem}_clusters"))).expanduser().resolve()
     if output.exists() and not output.is_dir():
         raise RunError(f"The output folder {output} is a file.")
     report = f"{table.stem}_report.html"

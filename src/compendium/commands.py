@@ -7,11 +7,13 @@ import sys
 import time
 from pathlib import Path
 
+from nbformat import NotebookNode
+
 from compendium import notebook
 from compendium.cluster import cluster
 from compendium.notebook import RunError
-from compendium.pages import write_paper
-from compendium.rebuild import YOUR_DATA, rebuild
+from compendium.paper import write_paper
+from compendium.rebuild import YOUR_DATA, is_chapter, rebuild
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = ["cluster", "lab", "test", "benchmark"]
@@ -64,34 +66,63 @@ def _rebuild(arguments: list[str], root: Path) -> None:
     parser = _parser("./run_all.sh")
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--publish", action="store_true")
     options = parser.parse_intermixed_args(arguments)
-    files = {file.stem: file for file in sorted(root.glob("notebooks/*.ipynb"))}
-    # The whole rebuild leaves out a reader's own notebooks, such as Untitled.ipynb.
-    paper = [name for name in files if name[0].isdigit()]
-    everything = [name for name in files if name in (*paper, YOUR_DATA)]
-
-    jobs = {}
-    for name in [Path(name).stem for name in options.names] or everything:
-        if name in COMMANDS:
-            raise RunError(f"{name!r} cannot be combined with the rest. See ./run_all.sh --help.")
-        notebook.check_name(name, [*files, *COMMANDS], "notebook or command")
-        source = notebook.read(files[name])
-        quick = source.metadata.get("sfumato", {}).get("quick", {}) if options.quick else {}
-        for key in quick:
-            notebook.check_name(key, notebook.defaults(source), f"parameter of {name} called")
-        jobs[name] = quick | notebook.parse_parameters(source, name, options.p)
-    if {"output", "file"} & {key for key, _ in options.p}:
-        raise RunError("`output` and `file` are set by ./run_all.sh cluster FILE, not here.")
+    if options.publish and (options.quick or options.p):
+        raise RunError("--publish takes the notebooks' own parameters, so no --quick or -p.")
+    if {"output", "file", "source"} & {key for key, _ in options.p}:
+        raise RunError("The rebuild sets `output`, `file` and `source` itself.")
+    sources = _read_notebooks(root, options.names)
+    jobs = {
+        name: _parameters(source, name, options.quick, options.p)
+        for name, source in sources.items()
+    }
 
     variant = "custom" if options.p else "quick" if options.quick else ""
+    if not variant and not options.publish and _report_edits(sources):
+        variant = "custom"
     destination = root / "build" / variant if variant else root
     start = time.monotonic()
     notebooks = rebuild(root, jobs, destination)
     print(f"Finished in {time.monotonic() - start:.0f} s. Results: {destination / 'figures'}")
     if not options.names:
         page = root / "build" / variant / "paper.html"
-        write_paper({name: notebooks[name] for name in paper}, root / "notebooks", page, variant)
+        chapters = {name: notebooks[name] for name in sources if is_chapter(name)}
+        write_paper(chapters, root / "notebooks", page, variant)
         print(f"The paper: {page}")
+
+
+def _read_notebooks(root: Path, asked: list[str]) -> dict[str, NotebookNode]:
+    """The notebooks asked for, or else all but a reader's own."""
+    files = {file.stem: file for file in sorted(root.glob("notebooks/*.ipynb"))}
+    names = [Path(name).stem for name in asked]
+    for name in names:
+        if name in COMMANDS:
+            raise RunError(f"{name!r} cannot be combined with the rest. See ./run_all.sh --help.")
+        notebook.check_name(name, [*files, *COMMANDS], "notebook or command")
+    everything = [name for name in files if is_chapter(name) or name == YOUR_DATA]
+    return {name: notebook.read(files[name]) for name in names or everything}
+
+
+def _parameters(
+    source: NotebookNode, name: str, quick: bool, settings: list[list[str]]
+) -> dict[str, object]:
+    smaller = source.metadata.get("sfumato", {}).get("quick", {}) if quick else {}
+    for key in smaller:
+        notebook.check_name(key, notebook.defaults(source), f"parameter of {name} called")
+    return smaller | notebook.parse_parameters(source, name, settings)
+
+
+def _report_edits(sources: dict[str, NotebookNode]) -> bool:
+    """Say which parameters were edited. JupyterLab saves a reader's experiments unasked."""
+    edited = False
+    for name, source in sources.items():
+        for setting in notebook.edited_settings(source):
+            print(f"{name} has {setting}.")
+            edited = True
+    if edited:
+        print("So the results go to build/custom/. To replace the published ones, add --publish.")
+    return edited
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

@@ -9,10 +9,14 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import Image, display
+from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
-from pandas.api.types import is_integer_dtype, is_numeric_dtype
+from pandas.api.types import is_numeric_dtype
 from pylatexenc import latexencode
+
+from compendium.exhibits import EXHIBIT, Caption, Table, finding, has_row_labels
+
+__all__ = ["Caption", "Results", "Table", "finding", "to_latex", "write_csv"]
 
 ROWS_ON_A_PAGE = 45
 
@@ -44,9 +48,16 @@ _ENCODER = latexencode.UnicodeToLatexEncoder(
 
 
 class Results:
-    """The figures and tables of one notebook, saved in `output` under the notebook's name.
+    """The figures and tables of one notebook.
 
     Also tells pandas to show tables in full, and a label such as `$a_b$` as typed.
+
+    Parameters
+    ----------
+    output : str or Path
+        The folder to save them in.
+    notebook : str
+        The notebook's name, with which every file's name begins.
     """
 
     def __init__(self, output: str | Path, notebook: str) -> None:
@@ -57,27 +68,57 @@ class Results:
         pd.set_option("display.max_rows", 120)
         pd.set_option("display.html.use_mathjax", False)
 
-    def figure(self, figure: Figure, name: str) -> None:
-        """Write OUTPUT/NOTEBOOK_name.png and .pdf, and show the figure once."""
+    def figure(self, figure: Figure, name: str, *, caption: str = "", rebuilds: str = "") -> None:
+        """Write OUTPUT/NOTEBOOK_name.png and .pdf, and show the figure once.
+
+        Parameters
+        ----------
+        figure : Figure
+        name, caption, rebuilds : str
+            As for `exhibits.Caption`.
+        """
         self.output.mkdir(parents=True, exist_ok=True)
         stem = self.output / f"{self.notebook}_{name}"
         figure.savefig(f"{stem}.png", dpi=200, bbox_inches="tight", metadata={"Software": None})
         figure.savefig(f"{stem}.pdf", dpi=200, bbox_inches="tight", metadata={"CreationDate": None})
         plt.close(figure)
-        display(Image(filename=f"{stem}.png", retina=True, alt=name.replace("_", " ")))
+        label = Caption(name, caption, rebuilds)
+        image = Image(filename=f"{stem}.png", retina=True, alt=name.replace("_", " "))
+        display(image, metadata=label.metadata("figure"))
+        if caption:
+            display(Markdown(f"*{label.markdown()}*"), metadata={EXHIBIT: {"kind": "caption"}})
 
-    def table(self, frame: pd.DataFrame | pd.Series, name: str, decimals: int = 3) -> pd.DataFrame:
-        """Write OUTPUT/tables/NOTEBOOK_name.csv and .tex, and return the frame for display.
+    def table(
+        self,
+        frame: pd.DataFrame | pd.Series,
+        name: str,
+        decimals: int = 3,
+        *,
+        caption: str = "",
+        rebuilds: str = "",
+    ) -> Table:
+        """Write OUTPUT/tables/NOTEBOOK_name.csv and .tex.
 
-        The LaTeX and the returned frame are rounded to `decimals`. The CSV is for further
-        computation, and keeps eight significant digits: more would show rounding noise.
+        Parameters
+        ----------
+        frame : DataFrame or Series
+        name, caption, rebuilds : str
+            As for `exhibits.Caption`.
+        decimals : int
+            Of the LaTeX and the display. The CSV is for further computation, and keeps eight
+            significant digits: more would show rounding noise.
+
+        Returns
+        -------
+        Table
+            It shows itself if it ends a cell.
         """
         frame = pd.DataFrame(frame)
         (self.output / "tables").mkdir(parents=True, exist_ok=True)
         stem = self.output / "tables" / f"{self.notebook}_{name}"
         write_csv(frame, f"{stem}.csv", encoding="utf-8", float_format="%.8g")
         Path(f"{stem}.tex").write_text(to_latex(frame, decimals), encoding="utf-8", newline="\n")
-        return frame.round(decimals)
+        return Table(frame.round(decimals), Caption(name, caption, rebuilds), decimals)
 
 
 def write_csv(
@@ -103,7 +144,7 @@ def write_csv(
         text = column.astype("string[pyarrow]").str
         if (text.match(_FORMULA) & ~text.fullmatch(_HARMLESS)).any():
             safe.isetitem(position, column.astype(object).map(defuse).array)
-    index = _has_row_labels(frame)
+    index = has_row_labels(frame)
     safe.to_csv(
         file, index=index, encoding=encoding, float_format=float_format, lineterminator="\n"
     )
@@ -111,6 +152,17 @@ def write_csv(
 
 def to_latex(frame: pd.DataFrame, decimals: int = 3) -> str:
     r"""A booktabs table, in a longtable if it would not fit on a page.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    decimals : int
+        Of every number that is not an integer.
+
+    Returns
+    -------
+    str
+        LaTeX that needs no packages but booktabs and longtable.
 
     >>> print(to_latex(pd.DataFrame({"α": ["5% ± 1"], "w_c": [-0.5]}), decimals=2), end="")
     \begin{tabular}{lr}
@@ -130,7 +182,7 @@ def to_latex(frame: pd.DataFrame, decimals: int = 3) -> str:
             return f"{value:z.{decimals}f}".replace("-", "$-$")
         return label(value)
 
-    if _has_row_labels(frame):
+    if has_row_labels(frame):
         names = [name if name is not None else "" for name in frame.index.names]
         frame = frame.rename(index=str).reset_index(names=names, allow_duplicates=True)
     head = [map(label, frame.columns.get_level_values(i)) for i in range(frame.columns.nlevels)]
@@ -148,10 +200,3 @@ def to_latex(frame: pd.DataFrame, decimals: int = 3) -> str:
         rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _has_row_labels(frame: pd.DataFrame) -> bool:
-    """False for the bare count 0, 1, 2, ... and for several such counts joined by `concat`."""
-    index = frame.index
-    counts = index.has_duplicates or index.equals(pd.RangeIndex(len(index)))
-    return not (index.name is None and is_integer_dtype(index) and counts)

@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import papermill
@@ -56,9 +55,9 @@ def check_name(name: str, known: Collection[str], what: str) -> None:
         raise RunError(f"There is no {what} {name!r}. {hint}")
 
 
-def defaults(notebook: NotebookNode) -> dict[str, Any]:
+def defaults(notebook: NotebookNode) -> dict[str, object]:
     """What the `parameters` cell assigns; `...` for a value that is not a literal."""
-    values = {}
+    values: dict[str, object] = {}
     source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
     for node in ast.parse(source).body:
         match node:
@@ -70,15 +69,33 @@ def defaults(notebook: NotebookNode) -> dict[str, Any]:
     return values
 
 
+def settings_of(notebook: NotebookNode) -> dict[str, str]:
+    """The code that the `parameters` cell assigns to each name but `output`."""
+    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
+    assignments = [node for node in ast.parse(source).body if isinstance(node, ast.Assign)]
+    settings = {ast.unparse(node.targets[0]): ast.unparse(node.value) for node in assignments}
+    return {name: value for name, value in settings.items() if name != "output"}
+
+
+def edited_settings(notebook: NotebookNode) -> list[str]:
+    """The parameters that differ from those with which the notebook was last published."""
+    published = notebook.metadata.get("sfumato", {}).get("published", {})
+    return [
+        f"{name} = {value} (published: {published[name]})"
+        for name, value in settings_of(notebook).items()
+        if published.get(name, value) != value
+    ]
+
+
 def parse_parameters(
     notebook: NotebookNode, name: str, settings: Sequence[Sequence[str]]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Values for the command line's (name, text) pairs, of the kind that each default has.
 
     The look of the text never decides, since a column may be called 2020 or None.
     """
     known = defaults(notebook)
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     for key, text in settings:
         check_name(key, known, f"parameter of {name} called")
         default = known[key]
@@ -87,7 +104,7 @@ def parse_parameters(
         elif default is None or isinstance(default, str):
             values[key] = text
         elif isinstance(default, list | tuple) and all(isinstance(x, str) for x in default):
-            values[key] = [*values.get(key, []), text]
+            values[key] = [given for other, given in settings if other == key]
         else:
             try:
                 values[key] = ast.literal_eval(text)
@@ -96,7 +113,7 @@ def parse_parameters(
     return values
 
 
-def execute(file: Path, parameters: Mapping[str, Any], paths: Mapping[str, str]) -> NotebookNode:
+def execute(file: Path, parameters: Mapping[str, object], paths: Mapping[str, str]) -> NotebookNode:
     """Run a copy of a notebook in its folder, with this interpreter, and return it tidied.
 
     `paths` maps temporary or local paths to what the outputs should show in their place.

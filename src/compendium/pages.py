@@ -1,16 +1,13 @@
-"""Notebooks as self-contained HTML with the code hidden: the paper, and a user's report."""
+"""A user's report as self-contained HTML, with the code hidden."""
 
-import base64
-import mimetypes
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from html import escape
 from itertools import pairwise
 from pathlib import Path
 from string import Template
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import urlsplit
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
@@ -19,8 +16,6 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
 from compendium.notebook import has_tag, read
-
-TITLE = "Fuzzy clustering of interval and categorical data"
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
@@ -49,47 +44,6 @@ def write_report(notebook: NotebookNode | str | Path, file: str | Path) -> None:
             del link.attrs["href"]  # the report travels without the files around the notebook
     title = next((text for _, text in _headings(tokens)), "Report")
     _write_page(Path(file), title, _render(tokens))
-
-
-def write_paper(
-    notebooks: Mapping[str, NotebookNode], folder: Path, file: Path, variant: str = ""
-) -> None:
-    """Join the notebooks of `folder` into one document, with contents and working links."""
-    chapters = {name: list(_tokens(notebook, _PROSE)) for name, notebook in notebooks.items()}
-    anchors, contents = set(), []
-    for name, tokens in chapters.items():
-        for heading, text in _headings(tokens):
-            anchor = _anchor(name, text)
-            while anchor in anchors:
-                anchor += "-"
-            anchors.add(anchor)
-            heading.attrs["id"] = anchor
-            if heading.tag in ("h1", "h2"):
-                contents.append(f'<a class="{heading.tag}" href="#{anchor}">{escape(text)}</a>')
-
-    for name, tokens in chapters.items():
-        for link in _inline(tokens, "link_open"):
-            url = urlsplit(str(link.attrs["href"]))
-            chapter = unquote(url.path).removeprefix("./").removesuffix(".ipynb") or name
-            if not url.scheme and chapter in chapters:
-                anchor = _anchor(chapter, unquote(url.fragment))
-                link.attrs["href"] = f"#{anchor if anchor in anchors else chapter}"
-            elif not url.scheme:
-                path = Path(os.path.relpath(folder / unquote(url.path), file.parent))
-                link.attrs["href"] = url._replace(path=quote(path.as_posix())).geturl()
-        for image in _inline(tokens, "image"):
-            picture = folder / unquote(str(image.attrs["src"]))
-            if picture.is_file():
-                data = base64.b64encode(picture.read_bytes()).decode()
-                image.attrs["src"] = f"data:{mimetypes.guess_type(picture)[0]};base64,{data}"
-
-    notice = f"<p>A {variant} run: its numbers are not the full results.</p>" if variant else ""
-    body = [
-        f"<header><h1>{TITLE}</h1><p>The sfumato developers</p>{notice}</header>",
-        f'<nav aria-label="Contents">{"".join(contents)}</nav>',
-        *(f'<section id="{name}">{_render(tokens)}</section>' for name, tokens in chapters.items()),
-    ]
-    _write_page(file, TITLE, "\n".join(body))
 
 
 def _tokens(notebook: NotebookNode, output_parser: MarkdownIt) -> Iterator[Token]:
@@ -128,11 +82,6 @@ def _headings(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
 
 def _inline(tokens: list[Token], kind: str) -> list[Token]:
     return [child for token in tokens for child in token.children or [] if child.type == kind]
-
-
-def _anchor(chapter: str, heading: str) -> str:
-    """The same for a heading and for the link to it, in JupyterLab's spelling or GitHub's."""
-    return "-".join([chapter, *re.sub(r"[^\w\s-]", "", heading.lower()).replace("-", " ").split()])
 
 
 def _render(tokens: list[Token]) -> str:

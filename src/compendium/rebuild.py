@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import joblib
 import nbformat
@@ -17,7 +16,7 @@ import psutil
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from compendium.notebook import RunError, execute, has_tag
+from compendium.notebook import RunError, execute, has_tag, settings_of
 
 YOUR_DATA = "your_data"  # not part of the paper; its files go to results/
 USES_EVERY_CORE = "03_simulation"
@@ -26,12 +25,24 @@ SIDE_BY_SIDE = 2  # more kernels than this would not fit in Binder's 1 GB
 
 
 def rebuild(
-    root: Path, jobs: Mapping[str, Mapping[str, Any]], destination: Path
+    root: Path, jobs: Mapping[str, Mapping[str, object]], destination: Path
 ) -> dict[str, NotebookNode]:
     """Run each named notebook of `root` with its parameters, and return them as run.
 
-    `destination` gets notebooks/, figures/ and results/. Only the files of the named notebooks
-    are touched, so runs of different notebooks may overlap.
+    Parameters
+    ----------
+    root : Path
+        The checkout.
+    jobs : mapping
+        From a notebook's name to the parameters that replace its own.
+    destination : Path
+        It gets notebooks/, figures/ and results/. Only the files of the named notebooks are
+        touched, so runs of different notebooks may overlap.
+
+    Returns
+    -------
+    dict
+        The notebooks by name, with their timings.
     """
     files = {name: root / "notebooks" / f"{name}.ipynb" for name in jobs}
     originals = {name: file.read_bytes() for name, file in files.items()}
@@ -46,7 +57,10 @@ def rebuild(
             paths = {f"build/{stage.name}/": "", f"{root}{os.sep}": "../"}
             tqdm.write(f"running {name}")
             start = time.monotonic()
-            notebook = execute(files[name], {**jobs[name], "output": output}, paths)
+            parameters = {**jobs[name], "output": output}
+            if name == READS_THE_OTHERS:
+                parameters["source"] = output
+            notebook = execute(files[name], parameters, paths)
             tqdm.write(f"   done {name} in {time.monotonic() - start:.0f} s")
             return notebook
 
@@ -61,12 +75,19 @@ def rebuild(
             file.unlink()
         (stage / "notebooks").mkdir()
         for name, notebook in notebooks.items():
+            if destination == root and is_chapter(name):
+                notebook.metadata.setdefault("sfumato", {})["published"] = settings_of(notebook)
             text = nbformat.writes(_without_timings(notebook, name, stage)) + "\n"
             (stage / "notebooks" / files[name].name).write_bytes(text.encode())
         earlier = {file for name in jobs for file in destination.glob(f"figures/**/{name}_*")}
         for file in earlier - move_files(stage, destination):
             file.unlink()  # its notebook no longer writes it
     return notebooks
+
+
+def is_chapter(name: str) -> bool:
+    """Whether a notebook is part of the paper, as a reader's Untitled.ipynb is not."""
+    return name[0].isdigit()
 
 
 def _rounds(names: list[str]) -> list[list[str]]:
