@@ -37,7 +37,7 @@ def fit(kind, X, k=3, **settings):
 
 
 @each("kind", CATEGORICAL)
-@each("cells", [["a", None, "b"], [1, "x", 2], [True, pd.NA, False], [1.5, np.nan, "1.5"]])
+@each("cells", [["a", None, "b"], [1, "x", 2], [True, pd.NA, False], [1.5, np.nan, "2.5"]])
 @each("form", [pd.DataFrame, lambda rows: np.array(rows, dtype=object), list])
 def test_columns_of_mixed_types_and_gaps_fit(kind, cells, form):
     X = form([[cell, side] for cell, side in zip(cells, "lrr", strict=True)] * 10)
@@ -63,10 +63,12 @@ def test_a_gap_for_kmeans_points_to_prototypes():
             fit(FuzzyKMeans, table)
 
 
-def test_text_and_dates_for_kmeans_name_the_column():
+def test_words_for_kmeans_name_the_column_and_dates_are_left_out():
     with pytest.raises(ValueError, match=r"'d', row 0 holds 'x'.*FuzzyKPrototypes"):
         fit(FuzzyKMeans, numbers().assign(d="x"))
-    for cells in (pd.Timestamp("2020-01-01"), pd.Period("2020"), pd.cut(GROUPS, 2), 1j):
+    for date in (pd.Timestamp("2020-01-01"), pd.Period("2020"), "2020-01-01"):
+        assert fit(FuzzyKMeans, numbers().assign(d=date)).ignored_columns_ == {"d": "date"}
+    for cells in (pd.cut(GROUPS, 2), 1j):
         with pytest.raises(ValueError, match="'d', row 0"):
             fit(FuzzyKMeans, numbers().assign(d=cells))
 
@@ -231,7 +233,7 @@ def test_many_levels_and_identifiers_do_not_decide_the_result(kind):
     named = fit(kind, X.assign(name=[f"row {i}" for i in range(600)]))
     assert named.ignored_columns_ == {"name": "identifier"}
     assert_allclose(named.memberships_, plain.memberships_, atol=1e-9)
-    town = np.random.default_rng(1).integers(300, size=1800).astype(str)
+    town = [f"town {i}" for i in np.random.default_rng(1).integers(300, size=1800)]
     noisy = fit(kind, pd.concat([X] * 3).assign(town=town))
     assert not noisy.ignored_columns_
     assert ari(plain.labels_, noisy.labels_[:600]) > 0.97
@@ -242,7 +244,7 @@ def test_limits_on_levels_spare_identifiers(kind):
     X = pd.concat([answers()] * 60, ignore_index=True)
     assert fit(kind, X.assign(name=X.index.astype(str))).ignored_columns_ == {"name": "identifier"}
     with pytest.raises(ValueError, match="'code' has more than 10,000 categories"):
-        fit(kind, X.assign(code=(X.index // 3).astype(str)))
+        fit(kind, X.assign(code="c" + (X.index // 3).astype(str)))
 
 
 @each("kind", ALL)
@@ -268,10 +270,14 @@ def test_unseen_categories_are_no_evidence(model):
 
 @each("kind", ALL)
 @each("names", [str, ord])
-def test_reordered_columns_are_refused(kind, names):
+def test_columns_are_matched_by_name(kind, names):
     X = table_for(kind).rename(columns=names)
-    with pytest.raises(ValueError, match=r"same order|in fit they were"):
-        fit(kind, X).predict(X.iloc[:, ::-1])
+    model = fit(kind, X)
+    other = X.iloc[:, ::-1].copy()
+    other.insert(0, names("z"), "extra")
+    assert_allclose(model.predict_proba(other), model.memberships_)
+    with pytest.raises(ValueError, match=f"no column {names('a')!r}"):
+        model.predict(X.iloc[:, 1:])
 
 
 @each("form", [list, np.array, lambda rows: pd.DataFrame(rows, columns=list("hgfedcba"))])

@@ -194,8 +194,8 @@ def test_measurements_held_as_text_are_numbers_or_an_error():
     X, groups, _ = four_columns(300)
     text = X.astype(str)
     assert ari(groups, FuzzyKPrototypes(3, random_state=0).fit_predict(text)) > 0.9
-    text.iloc[250, 2] = "?"
-    with pytest.raises(ValueError, match=r"Column 2, row 250 holds '\?'"):
+    text.iloc[250, 2] = "high"
+    with pytest.raises(ValueError, match="Column 2, row 250: 'high' is not a number"):
         FuzzyKPrototypes(3).fit(text)
 
 

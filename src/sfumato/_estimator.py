@@ -163,6 +163,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         source = open_source(X, self._counted(X, sample_weight))
         validate_data(self, source.head.data, skip_check_array=True)
         self._schema = self._learn_schema(source)
+        self.ignored_columns_ = self._schema.ignored_by_name()
         source = self._schema.conform(source)
         self._encoder = self._learn_encoder(source, self._schema)
         blocks = source.blocks(self._encoder.blocks, keep=True)
@@ -211,7 +212,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
     def _reopen(self, X: TableLike, sample_weight: ArrayLike | None = None) -> Source:
         check_is_fitted(self)
         source = open_source(X, sample_weight)
-        validate_data(self, source.head.data, reset=False, skip_check_array=True)
+        if not (self._schema.from_frame and source.head.is_frame):  # names are matched, not counted
+            validate_data(self, source.head.data, reset=False, skip_check_array=True)
         return self._schema.conform(source)
 
     def _per_row(
@@ -228,15 +230,16 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _given_seeds(self, init: TableLike, n_clusters: int) -> tuple[Table, Floats]:
         """Starting rows in the data's own terms, and their features (k, f)."""
-        names = self._schema.names
-        wanted = (n_clusters, len(names))
+        inputs = self._schema.inputs
         try:
             table = Table(init)
-            if table.is_frame and self._schema.from_frame and set(table.names) == set(names):
-                table = Table(table.data[names])
+            is_named = table.is_frame and self._schema.from_frame and set(table.names) & set(inputs)
+            wanted = (n_clusters, len(table.names if is_named else inputs))
             if table.data.shape[:2] != wanted:
                 raise ValueError(f"Expected shape {wanted}, not {table.data.shape[:2]}.")
-            table.names = names
+            if not is_named:
+                table = table.with_columns(inputs, table.columns)
+            table = self._schema.conformed(table)
             block = self._encoder.blocks(table).make(slice(0, n_clusters))
         except ValueError as error:
             raise ValueError(f"init: {error}") from None

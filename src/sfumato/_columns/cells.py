@@ -1,10 +1,10 @@
 """A column before its role is known: `Texts` if its cells are text, and `Typed` if they are not."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ from sfumato._columns import spelling
 from sfumato._columns.errors import Fix, OptionError
 from sfumato._columns.spelling import Bounds, Figures, Mask, as_mask
 from sfumato._engine.arrays import Floats, Ints
+
+Array: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
+RowNames: TypeAlias = Sequence[Hashable] | Ints
 
 FEW = 12  # as many answers as a scale has
 
@@ -52,13 +55,13 @@ SET_ASIDE = {mark.kind: mark for mark in (Identifier, Date, SetAside)}
 class Typed:
     """A column whose type says what it holds.
 
-    `holds` is "number", "interval", "category", "date", "identifier" or "text". Categories are a
-    pandas Categorical. `is_declared` says that numbers are to be taken as they are.
+    `holds` is "number", "interval", "category", "date", "identifier" or "text". Numbers are in
+    a NumPy array, and `is_declared` says that they are to be taken as they are.
     """
 
     name: Hashable
     holds: str
-    values: "np.ndarray | pd.api.extensions.ExtensionArray"
+    values: Array
     is_declared: bool = False
 
 
@@ -73,14 +76,16 @@ class Texts:
     rows : (n,) what to call each row in a message
     missing : texts that the user lists as gaps
     stored : texts that a workbook holds as true numbers, whatever the decimal mark
+    is_by_choice : whether it comes from a typed table, with no blank text to make it text
     """
 
     name: Hashable
     distinct: pa.Array
     codes: Ints
-    rows: "Sequence[Hashable] | Ints"
+    rows: RowNames
     missing: Collection[str] = ()
     stored: pa.Array | None = None
+    is_by_choice: bool = False
 
     @staticmethod
     def encode(cells: pa.Array) -> tuple[pa.Array, Ints]:
@@ -225,55 +230,76 @@ _HOLDS = {
 }
 
 
-def cells_of(column: pd.Series, missing: Collection[str] = ()) -> Cells:
-    """A column of a frame, as what its dtype or its objects show it to be.
+def cells_of(
+    name: Hashable,
+    values: Array,
+    rows: RowNames,
+    missing: Collection[str] = (),
+    factorize: Callable[[], tuple[Ints, Array]] | None = None,
+) -> Cells:
+    """A column of a frame or array, as what its dtype or its objects show it to be.
 
-    >>> cells_of(pd.Series([1, None], dtype=object)).holds
+    Parameters
+    ----------
+    name, rows, missing : as for `Texts`
+    values : the cells
+    factorize : gives what ``pd.factorize(values)`` would, where the caller keeps that
+
+    Examples
+    --------
+    >>> cells_of("x", np.array([1, None]), range(2)).holds
     'number'
-    >>> cells_of(pd.Series([1, "?", " a"])).labels
-    ['1', '?', 'a']
+    >>> cells_of("x", np.array([1, "?", " a", None]), range(4)).labels
+    ['1', '?', 'a', '']
     """
-    name, values = column.name, column.array
-    if isinstance(column.dtype, pd.StringDtype):
-        return _texts(column, values, missing)
-    holds = _holds(column)
-    if holds is None:
-        return _texts(column, column.astype("string").array, missing)
+    holds = held_by(values)
     if holds == "number":
-        numbers = as_numbers(column)
-        return Typed(name, holds, numbers, is_declared=isinstance(column.dtype, pd.Float64Dtype))
-    return Typed(name, holds, pd.Categorical(values) if holds == "category" else values)
+        # An array has no names to judge by, and pandas gives Float64 only when asked.
+        is_declared = isinstance(values.dtype, pd.Float64Dtype) or not isinstance(name, str)
+        return Typed(name, holds, as_numbers(values), is_declared)
+    if holds:
+        return Typed(name, holds, values)
+
+    codes, labels = factorize() if factorize else pd.factorize(values)
+    if isinstance(labels, pd.arrays.ArrowExtensionArray):
+        texts = pa.chunked_array(pa.array(labels)).combine_chunks().cast(pa.string())
+    else:
+        # One mark is enough: after a concat, only some rows may have come from the reader.
+        types = set(map(type, labels))
+        for kind, mark in SET_ASIDE.items():
+            if mark in types:
+                return Typed(name, kind, values)
+        texts = pa.array(list(map(str, labels)), pa.string())
+
+    n_labels = len(texts)
+    if codes.min(initial=0) < 0:
+        texts = pa.concat_arrays([texts, pa.array([""])])  # where code −1 points
+    distinct, places = Texts.encode(texts)
+    has_blank_text = "" in distinct.take(places[:n_labels][: 2 * FEW]).to_pylist()
+    return Texts(name, distinct, places[codes], rows, missing, is_by_choice=not has_blank_text)
 
 
-def as_numbers(column: pd.Series) -> np.ndarray:
-    """A column of numbers or durations as a NumPy array, with NaN for gaps."""
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds().to_numpy(float, na_value=np.nan)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-        return column.to_numpy()
-    return column.to_numpy(float, na_value=np.nan)
-
-
-def _holds(column: pd.Series) -> str | None:
-    dtype = column.dtype
+def held_by(values: Array) -> str | None:
+    """What a column's type says that it holds, or None for text."""
+    dtype = values.dtype
+    if values.ndim == 2 or isinstance(dtype, pd.IntervalDtype):
+        return "interval"
+    if isinstance(dtype, pd.StringDtype) or dtype.kind in "US":
+        return None
     if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
         return "category"
     if dtype.kind in "fiumc":
         return "number"
-    inferred = pd.api.types.infer_dtype(column)
-    if inferred in _HOLDS:
-        return _HOLDS[inferred]
-    # One mark is enough: after a concat, only some rows may have come from the reader.
-    types = set(map(type, np.asarray(column))) if dtype.kind == "O" else set()
-    if pd.Interval in types:
+    inferred = "date" if dtype.kind == "M" else pd.api.types.infer_dtype(values)
+    if inferred.startswith("mixed") and any(isinstance(cell, pd.Interval) for cell in values):
         return "interval"  # pandas leaves a column as objects when it mixes intervals and numbers
-    return next((kind for kind, mark in SET_ASIDE.items() if mark in types), None)
+    return _HOLDS.get(inferred)
 
 
-def _texts(
-    column: pd.Series, strings: pd.api.extensions.ExtensionArray, missing: Collection[str]
-) -> Texts:
-    cells = pa.array(strings)
-    if isinstance(cells, pa.ChunkedArray):
-        cells = cells.combine_chunks()
-    return Texts(column.name, *Texts.encode(cells), column.index, missing)
+def as_numbers(values: Array) -> np.ndarray:
+    """Numbers, or durations in seconds, as a NumPy array with NaN for gaps."""
+    if values.dtype.kind == "m":
+        return np.asarray(pd.to_timedelta(values).total_seconds())
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values
+    return pd.Series(values, dtype=values.dtype).to_numpy(float, na_value=np.nan)

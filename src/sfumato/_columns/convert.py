@@ -1,24 +1,23 @@
 """Give a column the dtype of its role, and count every cell that this changes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.extensions import ExtensionArray
 
-from sfumato._columns.cells import SET_ASIDE, Cells, Texts, Typed
+from sfumato._columns.cells import SET_ASIDE, Array, Cells, Texts, Typed
 from sfumato._columns.errors import OptionError
 from sfumato._columns.roles import MEASURED, OPEN_END, Role
-from sfumato._columns.spelling import Bounds, Mask, matches, meaning
+from sfumato._columns.spelling import GAP_MARKS, Bounds, matches, meaning
 from sfumato._engine.arrays import Floats, Ints
 
 
 class Converted(NamedTuple):
     """A column's values, and remarks on what was done to its cells."""
 
-    values: np.ndarray | ExtensionArray
+    values: Array
     notes: list[str]
 
 
@@ -26,7 +25,7 @@ def convert(column: Cells, role: Role) -> Converted:
     """The column as numbers, intervals, a Categorical, or text that is marked as set aside.
 
     >>> from sfumato._columns.cells import cells_of
-    >>> convert(cells_of(pd.Series(["$5", "($2)", "NA"])), Role("number"))
+    >>> convert(cells_of("x", np.array(["$5", "($2)", "NA"]), range(3)), Role("number"))
     Converted(values=array([ 5., -2., nan]), notes=['in $', "'NA' read as missing (1 cell)"])
     """
     if role.kind in MEASURED:
@@ -126,14 +125,39 @@ def _notes_on_figures(column: Texts) -> list[str]:
         count = cells_counted(column.counts[flagged].sum())
         notes.append(f"flags as in {column.first(flagged)[1]!r} were dropped {count}")
     listed = column.blank & ~column.among([""]) if column.missing else False
-    return notes + _note_on(column, column.marked | listed, "read as missing")
+    gaps = column.marked | listed
+    if gaps.any():
+        shown = ", ".join(map(repr, column.distinct.filter(gaps).to_pylist()))
+        notes.append(f"{shown} read as missing {cells_counted(column.counts[gaps].sum())}")
+    return notes
 
 
-def _note_on(column: Texts, chosen: Mask, fate: str) -> list[str]:
-    if not chosen.any():
-        return []
-    texts = ", ".join(map(repr, column.distinct.filter(chosen).to_pylist()))
-    return [f"{texts} {fate} {cells_counted(column.counts[chosen].sum())}"]
+def answers_of(labels: Sequence[Hashable], weights: Sequence[float], role: Role) -> list[Hashable]:
+    """The answer that each label stands for: its commonest spelling, or None for a gap.
+
+    >>> answers_of(["Male", "MALE", "NA", None], [5, 1, 1, 1], Role("category", gaps=("NA",)))
+    ['Male', 'Male', None, None]
+    """
+    meanings = [meaning(label) for label in labels]
+    rarest_first = sorted(range(len(labels)), key=weights.__getitem__)
+    usual = {meanings[at]: labels[at] for at in rarest_first}
+    gaps = {meaning(gap) for gap in role.gaps}
+    answers: list[Hashable] = []
+    for label, said in zip(labels, meanings, strict=True):
+        is_mark = said in gaps and str(said).lower() in GAP_MARKS  # R writes NA for a blank
+        if said is None or said == "" or is_mark:
+            answers.append(role.unticked)
+        elif said in gaps:
+            answers.append(None)
+        else:
+            answers.append(label if role.is_declared else usual[said])
+    return answers
+
+
+def in_order(levels: Iterable[Hashable], role: Role) -> list[Hashable]:
+    """The levels of a scale from lowest to highest, and then any others as they come."""
+    ranks = {meaning(label): rank for rank, label in enumerate(role.order)}
+    return sorted(levels, key=lambda level: ranks.get(meaning(level), len(ranks)))
 
 
 def _labels_and_codes(column: Cells) -> tuple[list[Hashable], Ints]:
@@ -142,54 +166,43 @@ def _labels_and_codes(column: Cells) -> tuple[list[Hashable], Ints]:
         return list(column.labels), column.codes
     categorical = pd.Categorical(column.values)
     labels = [*categorical.categories.tolist(), ""]
-    if column.holds == "number" or categorical.categories.dtype == bool:
+    if column.holds == "number" or categorical.categories.inferred_type == "boolean":
         labels = [str(label).removesuffix(".0") for label in labels]  # as a text file gives them
     return labels, categorical.codes.astype(np.intp) % len(labels)
 
 
 def _categories(column: Cells, role: Role) -> Converted:
     labels, codes = _labels_and_codes(column)
-    counts = np.bincount(codes, minlength=len(labels))
-    gap_meanings = {meaning(gap) for gap in role.gaps}
-    is_gap = np.array([meaning(label) in gap_meanings for label in labels])
-
-    # Male and MALE take the commoner spelling, unless the user chose the categories.
-    as_typed = role.is_declared or isinstance(column, Typed)
-    keys = labels if as_typed else list(map(meaning, labels))
-    usual = {keys[at]: labels[at] for at in np.argsort(counts, kind="stable")}
-    answers = np.array([None] * len(labels))
-    answers[:] = [usual[key] for key in keys]
-    is_unticked = np.array([label == "" for label in labels])
-    if role.unticked and isinstance(column, Texts):
-        is_unticked |= is_gap & column.marked  # R writes NA for a blank
-    is_gap &= ~is_unticked
-    answers[is_gap] = None
-    answers[is_unticked] = role.unticked
-
+    counts = np.bincount(codes, minlength=len(labels)).tolist()
+    answers = answers_of(labels, counts, role)
     levels = list(dict.fromkeys(answer for answer in answers if answer is not None))
     if isinstance(column, Texts):
         levels.sort(key=_numbers_first)
-    ranks = {meaning(label): rank for rank, label in enumerate(role.order)}
-    levels.sort(key=lambda level: ranks.get(meaning(level), len(ranks)))
-    places = pd.Index(levels, dtype=object).get_indexer(answers)
-    values = pd.Categorical.from_codes(places[codes], levels, ordered=bool(role.order))
+    levels = in_order(levels, role)
+    places = {level: place for place, level in enumerate(levels)}
+    recoded = np.array([places.get(answer, -1) for answer in answers])[codes]
+    values = pd.Categorical.from_codes(recoded, levels, ordered=bool(role.order))
 
+    fates: dict[str, list[int]] = {}
+    for at, (label, answer) in enumerate(zip(labels, answers, strict=True)):
+        if counts[at] and (fate := _fate(label, answer, role)):
+            fates.setdefault(fate, []).append(at)
     notes = []
-    if role.unticked:
-        notes.append(f"blank read as {role.unticked!r} {cells_counted(counts[is_unticked].sum())}")
-    respelt = np.array([usual[key] != label for key, label in zip(keys, labels, strict=True)])
-    if respelt.any():
-        notes.append(f"other spellings were merged {cells_counted(counts[respelt].sum())}")
-    if isinstance(column, Texts):
-        notes += _note_on(column, is_gap, "read as missing")
-        notes += _note_on(
-            column, column.marked & ~is_gap & ~is_unticked, "kept as an answer, not as missing"
-        )
-    elif counts[is_gap].any():
-        notes.append(f"listed values read as missing {cells_counted(counts[is_gap].sum())}")
+    for fate, found in fates.items():
+        shown = ", ".join(repr(labels[at]) if labels[at] != "" else "blank" for at in found[:5])
+        notes.append(f"{shown} {fate} {cells_counted(sum(counts[at] for at in found))}")
     return Converted(values, notes)
 
 
-def _numbers_first(label: str) -> tuple[float, str]:
+def _fate(label: Hashable, answer: Hashable, role: Role) -> str:
+    """What became of a label, if that is worth a note."""
+    if answer is None:
+        return "" if label == "" else "read as missing"
+    if answer == label:
+        return "kept as an answer, not as missing" if str(label).lower() in GAP_MARKS else ""
+    return f"read as {answer!r}" if answer == role.unticked else "merged with another spelling"
+
+
+def _numbers_first(label: Hashable) -> tuple[float, str]:
     said = meaning(label)
-    return (said if isinstance(said, int | float) else np.inf, label)
+    return (said if isinstance(said, int | float) else np.inf, str(label))

@@ -1,34 +1,41 @@
 """Dask arrays and frames: each pass maps the in-memory kernel over the partitions."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import TypeAlias, TypeVar
 
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 from dask.delayed import Delayed, delayed
 from distributed import get_client
 from distributed.system import MEMORY_LIMIT
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from sfumato._columns.table import Table
+from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Block, LocalBlocks
 
 T = TypeVar("T")
+DaskTable: TypeAlias = da.Array | pd.DataFrame  # a Dask frame has the methods of a pandas one
 
 FAN_IN = 16
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 10_000_000  # at most, to tell what each column is
 MEMORY_SHARE = 0.3  # encoded rows are kept if they fit in this much of it, and else read anew
 
 
-def _tree_reduce(function: Callable, combine: Callable, parts: Sequence[Delayed]) -> Any:
+def _tree_reduce(
+    function: Callable[..., T], combine: Callable[[T, T], T], parts: Sequence[Delayed]
+) -> T:
     # As nodes of their own, the functions and the tables in them are sent once.
-    function, combine = delayed([function, combine], traverse=False, nout=2)
-    results = [function(part) for part in parts]
+    lazy_function, lazy_combine = delayed([function, combine], traverse=False, nout=2)
+    results = [lazy_function(part) for part in parts]
     while len(results) > 1:
         groups = [results[first : first + FAN_IN] for first in range(0, len(results), FAN_IN)]
-        results = [delayed(reduce)(combine, group) for group in groups]
+        results = [delayed(reduce)(lazy_combine, group) for group in groups]
     return dask.compute(results[0], optimize_graph=False)[0]
 
 
@@ -57,15 +64,25 @@ class DaskBlocks:
         return _tree_reduce(of_part, combine, self.parts)
 
     def stack(
-        self, function: Callable[[Block], Any], shape: tuple[int, ...], dtype: DTypeLike = float
-    ) -> Any:
+        self, function: Callable[[Block], NDArray], shape: tuple[int, ...], dtype: DTypeLike = float
+    ) -> NDArray:
         of_part = delayed(partial(LocalBlocks.stack, function=function, shape=shape, dtype=dtype))
         pieces = zip(map(of_part, self.fresh), self.lengths, strict=True)
         return da.concatenate([da.from_delayed(piece, (n, *shape), dtype) for piece, n in pieces])
 
 
+@dataclass
 class DaskSource:
-    def __init__(self, X: Any, weights: Any) -> None:
+    """A `Source` whose partitions are lazy `Table`s, none of them empty."""
+
+    tables: list[Delayed]
+    lengths: list[int]
+    head: Table
+    n_rows: int
+
+    @classmethod
+    def of(cls, X: DaskTable, weights: ArrayLike | None) -> "DaskSource":
+        """From a Dask array or frame, and the weights of its rows."""
         if isinstance(X, da.Array):
             X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
         parts, lengths = _partitions(X)
@@ -73,32 +90,45 @@ class DaskSource:
             raise ValueError("The table is empty: it has no rows.")
         starts = np.cumsum([0, *lengths[:-1]]).tolist()
         pieces = zip(parts, _aligned(weights, lengths), starts, lengths, strict=True)
-        self.tables = [delayed(Table)(part, w, start) for part, w, start, n in pieces if n]
-        self.lengths, self.n_rows = [n for n in lengths if n], sum(lengths)
-        self.head: Table = delayed(_head)(self.tables[0]).compute()
+        tables = [delayed(Table)(part, own, start) for part, own, start, n in pieces if n]
+        head = Table(delayed(_rows)(tables[0], slice(1)).compute())
+        return cls(tables, [n for n in lengths if n], head, sum(lengths))
+
+    def sample(self) -> Table:
+        n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.head.names))
+        evenly = slice(None, None, math.ceil(self.n_rows / n_rows))
+        parts = dask.compute(*(delayed(_rows)(table, evenly) for table in self.tables))
+        return Table(pd.concat(parts) if self.head.is_frame else np.concatenate(parts))
+
+    def map(self, function: Callable[[Table], Table]) -> "DaskSource":
+        of_part = delayed(function, traverse=False)
+        return replace(self, tables=list(map(of_part, self.tables)), head=function(self.head))
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return _tree_reduce(function, combine, self.tables)
 
-    def argmax(self, memberships: Any) -> Any:
+    def argmax(self, memberships: Floats) -> Ints:
         # Dask's own argmax would leave the fitted estimator unfit to pickle.
-        return memberships.map_blocks(np.argmax, axis=1, drop_axis=1, dtype=np.intp)
+        return da.map_blocks(np.argmax, memberships, axis=1, drop_axis=1, dtype=np.intp)
 
     def blocks(self, encode: Callable[[Table], LocalBlocks], keep: bool = False) -> DaskBlocks:
-        parts = fresh = list(map(delayed(encode, traverse=False), self.tables))
-        if keep:
-            row = encode(self.head).make(slice(0, 1))
-            row_bytes = row.dense.nbytes + (row.onehot.codes.nbytes if row.onehot else 0)
-            if row_bytes * self.n_rows < MEMORY_SHARE * _memory():
-                parts = list(dask.persist(*map(delayed(LocalBlocks.cached), fresh)))
-        return DaskBlocks(parts, fresh, self.lengths)
+        fresh = list(map(delayed(encode, traverse=False), self.tables))
+        if keep and self._encoded_bytes(encode) < MEMORY_SHARE * _memory():
+            kept = dask.persist(*map(delayed(LocalBlocks.cached), fresh))
+            return DaskBlocks(kept, fresh, self.lengths)
+        return DaskBlocks(fresh, fresh, self.lengths)
+
+    def _encoded_bytes(self, encode: Callable[[Table], LocalBlocks]) -> int:
+        row = encode(self.head).make(slice(0, 1))
+        return self.n_rows * (row.dense.nbytes + (row.onehot.codes.nbytes if row.onehot else 0))
 
 
-def _head(table: Table) -> Table:
-    return Table((table.data.iloc if table.is_frame else table.data)[:1].copy())
+def _rows(table: Table, span: slice) -> pd.DataFrame | np.ndarray:
+    data = table.data
+    return data[span].copy() if isinstance(data, np.ndarray) else data.iloc[span].copy()
 
 
-def _partitions(collection: Any) -> tuple[list[Delayed], list[int]]:
+def _partitions(collection: DaskTable) -> tuple[list[Delayed], list[int]]:
     parts = collection.to_delayed()
     if isinstance(collection, da.Array):
         parts = parts.ravel().tolist()
@@ -107,15 +137,15 @@ def _partitions(collection: Any) -> tuple[list[Delayed], list[int]]:
     return parts, list(dask.compute(*map(delayed(len), parts)))
 
 
-def _aligned(weights: Any, lengths: list[int]) -> list[Any]:
+def _aligned(weights: ArrayLike | None, lengths: list[int]) -> Sequence[Delayed | ArrayLike | None]:
     """Sample weights, cut as the rows are."""
     if weights is None or np.isscalar(weights):
         return [weights] * len(lengths)
     if hasattr(weights, "to_dask_array"):
         weights = weights.to_dask_array(lengths=True)
-    weights = da.asarray(weights)
-    if np.isnan(weights.size):
-        weights = weights.copy().compute_chunk_sizes()
-    if weights.shape != (sum(lengths),):
-        raise ValueError(f"sample_weight has shape {weights.shape}, not ({sum(lengths)},).")
-    return weights.rechunk((tuple(lengths),)).to_delayed().tolist()
+    lazy = da.asarray(weights)
+    if np.isnan(lazy.size):
+        lazy = lazy.copy().compute_chunk_sizes()
+    if lazy.shape != (sum(lengths),):
+        raise ValueError(f"sample_weight has shape {lazy.shape}, not ({sum(lengths)},).")
+    return lazy.rechunk((tuple(lengths),)).to_delayed().tolist()

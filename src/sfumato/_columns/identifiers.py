@@ -19,7 +19,7 @@ _NUMBER = "no|nr|num|number|code|key|ref"
 
 # What a name suggests, by the first pattern that its words fit.
 _HINTS = {
-    "person": rf"id|(.* )?({_PERSON}) ?(id|{_NUMBER})|{_PERSON}|rownames?|unnamed \d+",
+    "person": rf"id|(.* )?({_PERSON}) ?(id|{_NUMBER})|{_PERSON}|rownames?|unnamed \d+|",
     "key": (
         rf"(.* )?(id|identifier|uuid|guid|mrn|ssn|sku|isbn)|id .*|({_THING}|{_SHORT})id"
         r"|(.* )?(zip|postal|post) ?code"
@@ -100,7 +100,11 @@ def judge_numbers(name: Hashable, numbers: np.ndarray) -> Verdict | None:
 
 def _may_be_labels(head: np.ndarray) -> bool:
     """A quick look: without a telling name, only whole numbers that are long or all differ."""
-    if head.dtype.kind == "c" or not len(head) or (head.dtype.kind == "f" and np.modf(head[0])[0] > 0):
+    if (
+        head.dtype.kind == "c"
+        or not len(head)
+        or (head.dtype.kind == "f" and np.modf(head[0])[0] > 0)
+    ):
         return False
     return head[0] >= 1e7 or len(set(head.tolist())) >= 0.98 * len(head)
 

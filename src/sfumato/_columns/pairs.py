@@ -50,7 +50,9 @@ class Pair(NamedTuple):
 
 def are_bounds(lower: Floats, upper: Floats) -> bool:
     """Whether so few rows run backwards that they are slips, in what is otherwise an interval."""
-    return bool(np.count_nonzero(lower > upper) <= max(2, 0.05 * len(lower)))
+    n_backwards = np.count_nonzero(lower > upper)
+    are_dummies = n_backwards and np.isin([lower, upper], [0, 1]).all()  # risk_low and risk_high
+    return bool(n_backwards <= max(2, 0.05 * len(lower)) and not are_dummies)
 
 
 def words(name: str) -> list[str]:

@@ -33,7 +33,7 @@ class Role:
     gaps : texts and numbers that stand for a missing cell
     unticked : the answer that a blank stands for, in a column of tick boxes
     order : its categories from lowest to highest, if they have an order
-    is_declared : whether the user chose the kind, so that values are taken as they are
+    is_declared : whether the user or a dtype set the kind, so that values are taken as they are
     """
 
     kind: str
@@ -63,7 +63,6 @@ class Known:
     missing : what the user lists as gaps, as texts and as numbers
     decimal : the user's decimal mark
     is_european : whether the file's form makes a decimal comma likely
-    is_typed : whether numbers could have been stored as numbers, as in a frame
     """
 
     kinds: Mapping[int, str] = field(default_factory=dict)
@@ -71,7 +70,6 @@ class Known:
     missing: tuple[str | float, ...] = ()
     decimal: str | None = None
     is_european: bool = False
-    is_typed: bool = True
 
 
 def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
@@ -81,11 +79,12 @@ def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
     and which numbers are codes for a gap.
 
     >>> from sfumato._columns.cells import cells_of
-    >>> frame = pd.DataFrame({"price": ["$5", "$7.50"], "seen": ["2024-01-31", "2024-02-01"]})
-    >>> [role.kind for role in decide([cells_of(frame[name]) for name in frame], Known())]
+    >>> price = cells_of("price", np.array(["$5", "$7.50"]), range(2))
+    >>> seen = cells_of("seen", np.array(["2024-01-31", "2024-02-01"]), range(2))
+    >>> [role.kind for role in decide([price, seen], Known())]
     ['number', 'date']
     """
-    evident = [_evident(column, known.kinds.get(at), known) for at, column in enumerate(columns)]
+    evident = [_evident(column, known.kinds.get(at)) for at, column in enumerate(columns)]
     marks = _decimal_marks(columns, evident, known)
     roles = [
         role or _by_figures(column, marks[at])  # type: ignore[arg-type]
@@ -135,12 +134,12 @@ def carry_over(role: Role, column: Cells, missing: tuple[str | float, ...] = ())
     return replace(role, decimal=next(fitting, role.decimal))
 
 
-def _evident(column: Cells, chosen: str | None, known: Known) -> Role | None:
+def _evident(column: Cells, chosen: str | None) -> Role | None:
     """The role, if it can be told without reading text as numbers."""
     if chosen:
         return Role(chosen, is_declared=True)
     if isinstance(column, Typed):
-        return Role(column.holds, is_declared=column.is_declared)
+        return Role(column.holds, is_declared=column.is_declared or column.holds == "category")
     if column.blank.all():
         return Role("text", "empty")
     if not column.n_given:
@@ -160,7 +159,7 @@ def _evident(column: Cells, chosen: str | None, known: Known) -> Role | None:
         if spelling.matches(column.answers, r"(.*-)?0\d.*|\d{16,}").any():
             reason = "leading zeros or very long numbers"
             return Role("category" if is_few else "identifier", reason)
-        if known.is_typed and n_levels <= FEW and column.plain is not None and _is_clean(column):
+        if n_levels <= FEW and column.plain is not None and _is_text_by_choice(column):
             return Role("category", "codes held as text")
     return None
 
@@ -176,9 +175,9 @@ def _is_digits(column: Texts) -> bool:
     return not has_fractions and column.all_match(r"-?\d[-\d]*")
 
 
-def _is_clean(column: Texts) -> bool:
+def _is_text_by_choice(column: Texts) -> bool:
     """With no mark such as "?" to stop pandas reading numbers, they are text by choice."""
-    return not column.marked.any()
+    return column.is_by_choice and not column.marked.any()
 
 
 def _decimal_marks(
@@ -231,7 +230,8 @@ def _are_bands(bounds: spelling.Bounds) -> bool:
     is_read = ~np.isnan(bounds.upper)
     lower, upper = np.sort(bounds.lower[is_read]), np.sort(bounds.upper[is_read])
     steps = lower[1:] - upper[:-1]
-    return bool(((steps >= 0) & (steps <= 1)).all() and (upper - lower)[bounds.ranged].min() > 1)
+    widths = bounds.upper[bounds.ranged] - bounds.lower[bounds.ranged]
+    return bool(((steps >= 0) & (steps <= 1)).all() and widths.min() > 1)
 
 
 def _is_scale(column: Texts, wordy: spelling.Mask) -> bool:
@@ -261,6 +261,8 @@ def _by_numbers(name: Hashable, numbers: np.ndarray, role: Role) -> Role:
     verdict = None if role.unit else identifiers.judge_numbers(name, numbers)
     if verdict:
         return replace(role, kind=verdict[0], reason=verdict[1])
+    if numbers.dtype.kind == "f" and np.isnan(numbers[0]) and np.isnan(numbers).all():
+        return Role("text", "empty")
     if numbers.dtype.kind == "f" and np.fmin.reduce(numbers) == np.fmax.reduce(numbers):
         is_listed = any(not isinstance(gap, str) for gap in role.gaps)
         is_option = np.fmax.reduce(numbers) in range(1, FEW + 1)
@@ -281,7 +283,8 @@ def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
     if isinstance(column, Typed):
         if column.holds != "category":
             return role
-        values = pd.Categorical(column.values)
+        values = column.values
+        values = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
         labels, has_blanks = values.categories.tolist(), values.isna().any()
         if values.ordered:
             return replace(role, order=tuple(each for each in labels if not is_off_scale(each)))
@@ -291,7 +294,7 @@ def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
         labels = [each for each in column.labels if each and each not in role.gaps]
         labels = list({label.lower(): label for label in reversed(labels)}.values())
         has_blanks = "" in column.labels or bool(gaps)
-    if len(labels) == 1 and has_blanks and not role.is_declared:
+    if len(labels) == 1 and has_blanks:
         is_no = str(labels[0]).lower() in ("no", "n", "false", "0")
         return replace(role, unticked="blank" if is_no else "no")
     return role if role.reason == _PICKED else replace(role, order=order_of(labels))

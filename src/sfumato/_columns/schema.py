@@ -1,94 +1,116 @@
 """What each column of a table is: decided once in `fit`, and held to in every later call."""
 
-import re
+import warnings
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
-from operator import or_
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
+from sfumato._columns import frames
+from sfumato._columns.cells import SET_ASIDE, Array, held_by
+from sfumato._columns.convert import in_order
+from sfumato._columns.labels import merged, recode
+from sfumato._columns.pairs import Pair
+from sfumato._columns.roles import MEASURED, Role
 from sfumato._columns.sources import Source
-from sfumato._columns.survey import MAX_LEVELS, Levels, add_each, survey_levels
-from sfumato._columns.table import SET_ASIDE, Table, did_you_mean
+from sfumato._columns.spelling import meaning
+from sfumato._columns.survey import Levels, add_each, survey_levels
+from sfumato._columns.table import Numbers, Table, TableLike, did_you_mean
 from sfumato._engine.arrays import Ints
 
 Kind = Literal["number", "interval", "category"]
 
-_DATE = re.compile(
-    r"((19|20)\d\d([-/.])\d\d?\3\d\d?|(19|20)\d\d[-/][01]\d|\d\d?([-/.])\d\d?\5(19|20)?\d\d)"
-    r"([ T]\d\d?:.{0,30})?"
-)
-# Where partitions of an object column disagree, the later kind holds.
-_KIND_ORDER = ["empty", "number", "interval", "date", "category", "text"]
-
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of a fitted table. Each dict is keyed by a column's position."""
+    """The columns of a fitted table, as plain data.
 
+    Attributes
+    ----------
+    inputs : the names of the table's own columns
+    names : the same, but with each of `pairs` as one column; a position is a place in this list
+    from_frame : whether the table had names of its own
+    roles : by the names in `inputs`, how each column is read, unless it is simply numbers
+    pairs : the columns that are joined into intervals
+    kinds : by position, of the columns that are clustered
+    labels : by position, each category's labels in the order of their codes
+    orders : by position, the labels that are steps of a scale, from lowest to highest
+    ignored : by position, why the other columns are not clustered
+    constants : by position, a column's only category
+    """
+
+    inputs: list[Hashable]
     names: list[Hashable]
     from_frame: bool
-    kinds: dict[int, Kind]  # of the columns that are clustered
-    labels: dict[int, list[Hashable]] = field(default_factory=dict)  # of categories, in code order
-    ignored: dict[int, str] = field(default_factory=dict)  # why the others are not clustered
-    constants: dict[int, Hashable] = field(default_factory=dict)  # a column's only category
+    roles: dict[Hashable, Role] = field(default_factory=dict)
+    pairs: list[Pair] = field(default_factory=list)
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    labels: dict[int, list[Hashable]] = field(default_factory=dict)
+    orders: dict[int, list[Hashable]] = field(default_factory=dict)
+    ignored: dict[int, str] = field(default_factory=dict)
+    constants: dict[int, Hashable] = field(default_factory=dict)
 
     @classmethod
     def of_measurements(cls, source: Source) -> "Schema":
-        """Every column is a number or an interval."""
-        head = source.head
-        kinds: dict[int, Kind] = dict.fromkeys(range(len(head.names)), "number")
-        for at in source.reduce(_interval_columns, or_):
-            kinds[at] = "interval"
-        return cls(head.names, head.is_frame, kinds)
+        """Every column that is clustered is a number or an interval, and has no gaps."""
+        schema = cls._decided(source, {})
+        if sentinels := schema._sentinels():
+            name, codes = next(iter(sentinels.items()))
+            raise ValueError(
+                f"Column {name!r} holds {codes}, which looks like a code for a missing value. "
+                f"FuzzyKPrototypes takes tables with gaps. {frames.AS_IT_IS}."
+            )
+        if not schema.kinds:
+            raise ValueError(
+                f"No column is left to cluster on. Ignored: {schema.ignored_by_name()}."
+            )
+        kinds = schema.kinds.copy()
+        for at, kind in kinds.items():
+            kinds[at] = "interval" if kind == "interval" else "number"
+        return replace(schema, kinds=kinds)
 
     @classmethod
     def of_categories(cls, source: Source) -> "Schema":
-        """Every column is a category, in which a missing cell is the label None."""
-        head = source.head
-        surveyed = source.reduce(partial(survey_levels, range(len(head.names))), add_each)
-        levels = dict(enumerate(surveyed))
+        """Every column that is clustered is a category, in which a gap is the label None."""
+        schema = cls._decided(source, {})
+        levels = schema._levels(source, list(schema.kinds) or list(schema.ignored))
         constants = {at: next(iter(own.weights)) for at, own in levels.items() if own.is_constant}
-        identifiers = {at for at, own in levels.items() if own.is_identifier} | head.set_aside()
-
-        ignored = dict.fromkeys(identifiers, "identifier") | dict.fromkeys(constants, "constant")
+        identifiers = [at for at, own in levels.items() if own.is_identifier]
+        unused = dict.fromkeys(identifiers, "identifier") | dict.fromkeys(constants, "constant")
         # A table of nothing but such columns is taken as it is.
-        if len(ignored) == len(levels):
-            ignored = dict.fromkeys(constants, "constant") if len(constants) < len(levels) else {}
-        labels = {at: levels[at].labels(head.names[at]) for at in levels if at not in ignored}
+        if len(unused) == len(levels):
+            unused = dict.fromkeys(constants, "constant") if len(constants) < len(levels) else {}
+
+        labels = {at: levels[at].labels(schema.names[at]) for at in levels if at not in unused}
+        ignored = {at: why for at, why in (schema.ignored | unused).items() if at not in labels}
         kinds: dict[int, Kind] = dict.fromkeys(labels, "category")
-        return cls(head.names, head.is_frame, kinds, labels, ignored, constants)
+        schema = replace(schema, kinds=kinds, labels=labels, ignored=ignored, constants=constants)
+        return schema._finished()
 
     @classmethod
     def of_any_table(cls, source: Source, categorical: Collection[Hashable]) -> "Schema":
         """Each column is what its cells show, or a category if named. A gap has no label."""
-        head = source.head
-        seen = source.reduce(Table.kinds, _merge_kinds)
-        for at in head.set_aside():
-            seen[at] = SET_ASIDE
-        for column in categorical:
-            seen[_position(column, head.names)] = "named"
+        named = [_position(column, source.head.names) for column in categorical]
+        schema = cls._decided(source, dict.fromkeys(named, "category"))
+        named_names = [schema.inputs[at] for at in named]
+        coded = [at for at, kind in schema.kinds.items() if kind == "category"]
 
-        kinds: dict[int, Kind] = {}
-        ignored, labels, coded = {}, {}, []
-        for at, kind in enumerate(seen):
-            if kind in ("number", "interval"):
-                kinds[at] = "number" if kind == "number" else "interval"
-            elif kind in ("category", "text", "named"):
-                coded.append(at)
+        labels, ignored = {}, schema.ignored.copy()
+        for at, levels in schema._levels(source, coded).items():
+            name = schema.names[at]
+            if levels.is_identifier and name not in named_names:
+                ignored[at] = "identifier"
+            elif levels.n_levels < 2:
+                ignored[at] = "constant"
             else:
-                ignored[at] = kind
-        surveyed = source.reduce(partial(survey_levels, coded), add_each)
-        for at, levels in zip(coded, surveyed, strict=True):
-            if reason := _why_ignored(seen[at], levels):
-                ignored[at] = reason
-            else:
-                kinds[at] = "category"
-                labels[at] = [label for label in levels.labels(head.names[at]) if label is not None]
-        return cls(head.names, head.is_frame, dict(sorted(kinds.items())), labels, ignored)
+                answers = [label for label in levels.labels(name) if label is not None]
+                labels[at] = in_order(answers, schema._role(at))
+        kinds = {at: kind for at, kind in schema.kinds.items() if at not in ignored}
+        return replace(schema, kinds=kinds, labels=labels, ignored=ignored)._finished()
 
     @property
     def measured(self) -> list[int]:
@@ -96,38 +118,163 @@ class Schema:
         return [at for at, kind in self.kinds.items() if kind != "category"]
 
     def ignored_by_name(self) -> dict[Hashable, str]:
+        """Why each column that is not clustered is left out."""
         return {self.names[at]: self.ignored[at] for at in sorted(self.ignored)}
 
     def conform(self, source: Source) -> Source:
         """The table with its columns as they were in `fit`, or an error that says why not."""
-        head = source.head
-        if self.from_frame and head.is_frame and head.names != self.names:
-            raise ValueError(f"The columns are {head.names}; in fit they were {self.names}.")
-        return source
+        return source.map(self.conformed)
+
+    def conformed(self, table: Table) -> Table:
+        """One partition with the columns of `names`, found by name and turned into numbers."""
+        is_positional = not (self.from_frame and table.is_frame) or table.names == self.inputs
+        if is_positional and table.is_all_numbers and not self.pairs and not self._sentinels():
+            return table
+        if is_positional:
+            table = table.with_columns(self.inputs, table.columns)
+        if is_positional and not self.pairs:
+            found: list[int | Pair | None] = list(range(len(self.names)))
+        else:
+            found = [self._find(table, at) for at in range(len(self.names))]
+
+        columns: list[Array] = []
+        for at, place in enumerate(found):
+            role = self._role(at)
+            if place is None:
+                columns.append(np.broadcast_to(np.nan, len(table)))
+            elif isinstance(place, Pair):
+                columns.append(frames.joined_column(table, place, self.roles))
+            elif (
+                self.kinds.get(at) in MEASURED and role.kind in MEASURED and at not in self.ignored
+            ):
+                columns.append(frames.measured_column(table, place, role))
+            else:
+                columns.append(table.columns[place])
+        return table.with_columns(self.names, columns)
 
     def codes(self, table: Table) -> Callable[[slice], list[Ints]]:
         """A function from a span of rows to the codes of each category column.
 
         A code is a position in the column's `labels`, and one past the last for any other cell.
         """
-        factorized = table.map_columns(table.factorize, list(self.labels))
-        recoders = []
-        for (codes, found), labels in zip(factorized, self.labels.values(), strict=True):
-            ours = {label: code for code, label in enumerate(labels)}
-            lookup = [ours.get(label, len(labels)) for label in [*found.tolist(), None]]
-            recoders.append((codes, np.array(lookup, np.min_scalar_type(MAX_LEVELS))))
+
+        def recoder(at: int) -> tuple[Ints, Ints]:
+            is_category = self.kinds[at] == "category"
+            return recode(table, at, self.labels[at], self._role(at), must_be_familiar=is_category)
+
+        recoders = table.map_columns(recoder, list(self.labels))
         return lambda span: [lookup.take(codes[span]) for codes, lookup in recoders]
 
+    def frame(self, X: TableLike) -> pd.DataFrame:
+        """The clustered columns of a table in memory, as the model sees them.
 
-def _interval_columns(table: Table) -> set[int]:
-    dtypes = table.data.dtypes if table.is_frame else [table.data.dtype]
-    if table.data.ndim == 2 and all(dtype.kind != "O" for dtype in dtypes):
-        return set()
-    return {at for at, kind in enumerate(table.kinds()) if kind == "interval"}
+        Returns
+        -------
+        DataFrame
+            Floats, intervals and Categoricals, in which a label that the fit never saw is a gap.
+        """
+        table = self.conformed(Table(X))
+        span = slice(0, len(table))
+        codes = dict(zip(self.labels, self.codes(table)(span), strict=True))
+        columns: dict[int, Array] = {}
+        for at, kind in self.kinds.items():
+            if kind == "category":
+                levels = [label for label in self.labels[at] if label is not None]
+                levels = in_order(levels, self._role(at))
+                answers = pd.Series([*self.labels[at], None], dtype=object).take(codes[at])
+                columns[at] = pd.Categorical(answers, levels, ordered=at in self.orders)
+                continue
+            [lower], [upper] = Numbers(table, [at], gaps_allowed=True).block(span)
+            is_interval = kind == "interval"
+            columns[at] = (
+                pd.IntervalIndex.from_arrays(lower, upper, "both") if is_interval else lower
+            )
+        frame = pd.DataFrame(columns).set_axis([self.names[at] for at in columns], axis=1)
+        return frame.set_axis(table.row_names)
+
+    @classmethod
+    def _decided(cls, source: Source, chosen: dict[int, str]) -> "Schema":
+        """The columns as the rules for every table find them, with no labels yet."""
+        head = source.head
+        roles, pairs = _roles(source, chosen)
+        firsts: dict[Hashable, Pair] = {pair.first: pair for pair in pairs}
+        seconds = {pair.second for pair in pairs}
+
+        names: list[Hashable] = []
+        kinds: dict[int, Kind] = {}
+        ignored = {}
+        for name, role in zip(head.names, roles, strict=True):
+            if name in seconds:
+                continue
+            at = len(names)
+            names.append(frames.interval_name(firsts[name], head.names) if name in firsts else name)
+            if role.kind in SET_ASIDE:
+                ignored[at] = _why_ignored(role)
+            else:
+                kinds[at] = "interval" if name in firsts else role.kind  # type: ignore[assignment]
+        plain = (frames.NUMBER, Role("number", is_declared=True))
+        by_name = {
+            name: role for name, role in zip(head.names, roles, strict=True) if role not in plain
+        }
+        return cls(head.names, names, head.is_frame, by_name, pairs, kinds, ignored=ignored)
+
+    def _finished(self) -> "Schema":
+        """With the order of each scale, and a word on every number that is taken for a gap."""
+        for name, codes in self._sentinels().items():
+            message = f"Column {name!r}: {codes} is read as missing. {frames.AS_IT_IS}."
+            warnings.warn(message, stacklevel=2)
+        orders = {}
+        for at, labels in self.labels.items():
+            role = self._role(at)
+            steps = {meaning(step) for step in role.order}
+            if steps:
+                orders[at] = in_order([each for each in labels if meaning(each) in steps], role)
+        return replace(self, orders=orders)
+
+    def _role(self, at: int) -> Role:
+        return self.roles.get(self.names[at], frames.NUMBER)
+
+    def _sentinels(self) -> dict[Hashable, str]:
+        """In words, the numbers that stand for a gap in each column that has any."""
+        return {
+            name: " and ".join(f"{code:g}" for code in role.gaps)
+            for name, role in self.roles.items()
+            if role.gaps and role.kind == "number"
+        }
+
+    def _levels(self, source: Source, positions: list[int]) -> dict[int, Levels]:
+        """The levels of some columns, with spellings merged and gaps as None."""
+        as_categories = replace(self, kinds=dict.fromkeys(positions, "category"))
+        surveyed = as_categories.conform(source).reduce(partial(survey_levels, positions), add_each)
+        levels = zip(positions, surveyed, strict=True)
+        return {at: merged(own, self._role(at)) for at, own in levels}
+
+    def _find(self, table: Table, at: int) -> int | Pair | None:
+        """Where a column is in a table: at one position, in a pair of columns, or nowhere."""
+        is_used = at in self.kinds and at not in self.ignored
+        return frames.find_column(table, self.names[at]) if is_used else None
 
 
-def _merge_kinds(first: list[str], second: list[str]) -> list[str]:
-    return [max(pair, key=_KIND_ORDER.index) for pair in zip(first, second, strict=True)]
+def _roles(source: Source, chosen: dict[int, str]) -> tuple[list[Role], list[Pair]]:
+    head = source.head
+    if head.is_all_numbers and not head.is_frame:  # no names and no text, so nothing to judge
+        kind = held_by(head.data[:, 0]) or "number"
+        return [Role(chosen.get(at, kind), is_declared=True) for at in range(len(head.names))], []
+    sample = source.sample()
+    columns = sample.map_columns(sample.cells, range(len(sample.names)))
+    roles, pairs = frames.decide_with_pairs(columns, chosen)
+    if all(role.kind in SET_ASIDE for role in roles):
+        # Numbers that count the rows are all that such a table has to cluster.
+        for at, column in enumerate(sample.columns):
+            if roles[at].kind == "identifier" and held_by(column) == "number":
+                roles[at] = frames.NUMBER
+    return roles, pairs
+
+
+def _why_ignored(role: Role) -> str:
+    if role.reason == "empty":
+        return "empty"
+    return "date" if role.kind == "date" else "identifier"
 
 
 def _position(column: Hashable, names: list[Hashable]) -> int:
@@ -138,12 +285,3 @@ def _position(column: Hashable, names: list[Hashable]) -> int:
             return int(column)
     hint = did_you_mean(column, names)
     raise ValueError(f"categorical names {column!r}, which is not a column.{hint}")
-
-
-def _why_ignored(kind: str, levels: Levels) -> str | None:
-    labels = [label for label in levels.weights if label is not None]
-    if kind == "text" and labels and all(_DATE.fullmatch(str(label)) for label in labels):
-        return "date"
-    if kind != "named" and levels.is_identifier:
-        return "identifier"
-    return "constant" if levels.n_levels < 2 else None

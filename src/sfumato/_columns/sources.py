@@ -1,23 +1,29 @@
 """Where a table lives: in this process, or in the partitions of a Dask collection."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeVar
 
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from sfumato._columns.table import Table
+from sfumato._columns.table import Table, TableLike
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Blocks, LocalBlocks
 
 T = TypeVar("T")
-TableLike: TypeAlias = pd.DataFrame | ArrayLike  # or a Dask frame or array
 Encode = Callable[[Table], LocalBlocks]
 
 
 class Source(Protocol):
+    """A table in one or more partitions."""
+
     head: Table  # at least the first row, for the names of the columns
     n_rows: int
+
+    def sample(self) -> Table:
+        """Rows enough to tell what each column is: all of them, if they are in memory."""
+
+    def map(self, function: Callable[[Table], Table]) -> "Source":
+        """The same rows, with the function applied to every partition."""
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         """Combine the function's result for every partition."""
@@ -30,9 +36,17 @@ class Source(Protocol):
 
 
 class LocalSource:
-    def __init__(self, X: TableLike, weights: ArrayLike | None) -> None:
-        self.head = Table(X, weights)
-        self.n_rows = len(self.head)
+    """A `Source` of one partition, in this process."""
+
+    def __init__(self, table: Table) -> None:
+        self.head = table
+        self.n_rows = len(table)
+
+    def sample(self) -> Table:
+        return self.head
+
+    def map(self, function: Callable[[Table], Table]) -> Source:
+        return LocalSource(function(self.head))
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return function(self.head)
@@ -45,8 +59,9 @@ class LocalSource:
 
 
 def open_source(X: TableLike, weights: ArrayLike | None = None) -> Source:
+    """A table of any kind, with the weights of its rows."""
     if hasattr(X, "__dask_graph__"):
         from sfumato._columns.distributed import DaskSource
 
-        return DaskSource(X, weights)
-    return LocalSource(X, weights)
+        return DaskSource.of(X, weights)
+    return LocalSource(Table(X, weights))

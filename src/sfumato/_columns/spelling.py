@@ -93,7 +93,8 @@ def meaning(label: Hashable) -> Hashable:
     """
     if not isinstance(label, str):
         return label
-    text = label.strip()
+    text = unicodedata.normalize("NFC", label.strip(_UNSEEN))
+    text = text[1:] if text[:2] in ("'-", "'+", "'=", "'@") else text
     lower = text.lower()
     if lower in ("true", "false"):
         return lower == "true"

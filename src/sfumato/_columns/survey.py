@@ -21,14 +21,15 @@ class Levels:
     n_cells: int
 
     def __add__(self, other: "Levels") -> "Levels":
-        weights, n_levels = Counter[Hashable](), self.n_levels + other.n_levels
-        if max(self.n_levels, other.n_levels) <= MAX_LEVELS:
-            weights = self.weights + other.weights
-            n_levels = len(weights) - (None in weights)
-        return Levels(weights, n_levels, self.n_cells + other.n_cells)
+        n_cells = self.n_cells + other.n_cells
+        if max(self.n_levels, other.n_levels) > MAX_LEVELS:
+            return Levels(Counter(), self.n_levels + other.n_levels, n_cells)
+        weights = self.weights + other.weights
+        return Levels(weights, len(weights) - (None in weights), n_cells)
 
     @property
     def is_constant(self) -> bool:
+        """Whether every cell is the same, or every cell is missing."""
         return len(self.weights) == 1
 
     @property
@@ -51,17 +52,21 @@ def survey_levels(positions: Sequence[int], table: Table) -> list[Levels]:
 
     def of_column(position: int) -> Levels:
         codes, labels = table.factorize(position)
-        counts = weights = np.bincount(codes + 1, minlength=len(labels) + 1)
+        bins, n_bins = codes + 1, len(labels) + 1  # the first is for missing cells
+        weights = np.bincount(bins, table.weights, n_bins)
+        counts = weights
         if table.weights is not None:
-            counts = np.bincount(codes[table.weights > 0] + 1, minlength=len(counts))
-            weights = np.bincount(codes + 1, table.weights, len(counts))
-        n_levels, found = int(np.count_nonzero(counts[1:])), Counter[Hashable]()
-        if n_levels <= MAX_LEVELS:
-            found.update(dict(zip([None, *labels.tolist()], weights.tolist(), strict=True)))
-        return Levels(+found, n_levels, int(counts[1:].sum()))
+            counts = np.bincount(bins[table.weights > 0], minlength=n_bins)
+        n_levels, n_cells = int(np.count_nonzero(counts[1:])), int(counts[1:].sum())
+        if n_levels > MAX_LEVELS:
+            return Levels(Counter(), n_levels, n_cells)
+        weighed = zip([None, *labels.tolist()], weights.tolist(), strict=True)
+        found = Counter({label: weight for label, weight in weighed if weight})
+        return Levels(found, n_levels, n_cells)
 
     return table.map_columns(of_column, positions)
 
 
 def add_each(first: list[Levels], second: list[Levels]) -> list[Levels]:
+    """The levels of some columns over two parts of a table."""
     return list(map(add, first, second))

@@ -1,117 +1,117 @@
 """A frame or array in memory, read column by column, with errors that name the cell."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, DTypeLike
 
+from sfumato._columns.cells import Array, Cells, as_numbers, cells_of, held_by
+from sfumato._columns.spelling import Mask, meaning
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Block
 from sfumato._engine.onehot import OneHot
 from sfumato._engine.threads import thread_map
 
 T = TypeVar("T")
+TableLike: TypeAlias = pd.DataFrame | ArrayLike  # or a Polars, Arrow or Dask table
 
 MAX_COLUMNS = 100_000
 MAX_MAGNITUDE = 1e100  # beyond this, sums of squares can overflow
-
-SET_ASIDE = "identifier, date or free text"
-_INFERRED_KINDS = {
-    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal"], "number"),
-    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "date"),
-    "interval": "interval",
-    "empty": "empty",
-}
+THREADED_ROWS = 2**14  # shorter columns do not repay a thread
+COPIED_CELLS = 2**20  # a smaller frame is quicker to copy than to visit column by column
 
 
 class Table:
-    """A whole table, or the partition of one that begins at row `start`."""
+    """A whole table, or the partition of one that begins at row `start`.
 
-    def __init__(self, X: Any, weights: Any = None, start: int = 0) -> None:
-        self.data, self.start = _frame_or_array(X), start
+    Attributes
+    ----------
+    data : the frame or array that was given
+    names : of the columns; for an array, their positions
+    weights : (n,) of the rows, or None
+    """
+
+    def __init__(self, X: TableLike, weights: ArrayLike | None = None, start: int = 0) -> None:
+        self.data = _frame_or_array(X)
+        self.start = start
         self.is_frame = isinstance(self.data, pd.DataFrame)
-        self.names: list[Hashable] = (
-            self.data.columns.tolist() if self.is_frame else list(range(self.data.shape[1]))
-        )
+        self.names: list[Hashable] = list(range(self.data.shape[1]))
+        if isinstance(self.data, pd.DataFrame):
+            self.names = self.data.columns.tolist()
         self.weights = None if weights is None else self._checked_weights(weights)
-        self._factorized: dict[int, tuple[Ints, Any]] = {}
+        self._factorized: dict[int, tuple[Ints, Array]] = {}
 
     def __len__(self) -> int:
         return len(self.data)
 
-    def refuse(self, position: int, row: int, fault: str) -> NoReturn:
-        raise ValueError(f"Column {self.names[position]!r}, row {self._row_name(row)} {fault}.")
-
-    def _row_name(self, row: int) -> Any:
-        return self.data.index[row] if self.is_frame else self.start + row
-
-    def _checked_weights(self, sample_weight: Any) -> Floats:
-        weights = np.asarray(sample_weight, dtype=float)
-        if weights.ndim and weights.shape != (len(self),):
-            raise ValueError(f"sample_weight has shape {weights.shape}, not ({len(self)},).")
-        weights = np.broadcast_to(weights, len(self))
-        for row in np.flatnonzero(~((weights >= 0) & (weights < MAX_MAGNITUDE)))[:1]:
-            raise ValueError(
-                f"sample_weight must be finite and not negative, but is {weights[row]} "
-                f"in row {self._row_name(row)}."
-            )
-        return weights
-
     @cached_property
-    def columns(self) -> list[Any]:
+    def columns(self) -> list[Array]:
         """A pandas or NumPy array for each column; (n, 2) for one of an array of intervals."""
-        if self.is_frame:
-            return [column.array for _, column in self.data.items()]
+        if isinstance(self.data, pd.DataFrame):
+            return [_unwrapped(column.array) for _, column in self.data.items()]
         return list(self.data.swapaxes(0, 1))
 
-    def kinds(self) -> list[str]:
-        """For each column: "number", "interval", "category", "text", "date" or "empty"."""
-        return [_kind(column) for column in self.columns]
+    @cached_property
+    def is_all_numbers(self) -> bool:
+        """Whether `data` is NumPy's numbers throughout, and so needs no look at each column."""
+        if isinstance(self.data, pd.DataFrame):
+            return all(map(_is_plain_number, self.data.dtypes.tolist()))
+        return _is_plain_number(self.data.dtype)
 
-    def set_aside(self) -> set[int]:
-        """The identifiers, dates and free text that `read_table` found, if they are still text."""
-        names = getattr(self.data, "attrs", {}).get("ignore", ())
-        found = (at for at, name in enumerate(self.names) if name in names)
-        return {at for at in found if pd.api.types.is_string_dtype(self.data.dtypes.iloc[at])}
+    @cached_property
+    def positions(self) -> dict[Hashable, list[int]]:
+        """Where each name is."""
+        positions: dict[Hashable, list[int]] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(name, []).append(position)
+        return positions
 
-    def bounds(self, position: int) -> list[Any]:
+    @property
+    def row_names(self) -> Sequence[Hashable]:
+        """What to call each row in a message."""
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.index
+        return range(self.start, self.start + len(self))
+
+    def with_columns(self, names: list[Hashable], columns: list[Array]) -> "Table":
+        """The same rows and weights, with other columns."""
+        places = {id(column): at for at, column in enumerate(columns)}
+        table = copy.copy(self)
+        vars(table).pop("positions", None)
+        table.names, table.columns = names, columns
+        table.is_all_numbers = False
+        table._factorized = {
+            places[id(self.columns[at])]: found
+            for at, found in self._factorized.items()
+            if id(self.columns[at]) in places
+        }
+        return table
+
+    def refuse(self, position: int, row: int, fault: str) -> NoReturn:
+        """Stop at one cell."""
+        raise ValueError(f"Column {self.names[position]!r}, row {self.row_names[row]} {fault}.")
+
+    def cells(self, position: int) -> Cells:
+        """A column, ready for its role to be decided or applied."""
+        name, column = self.names[position], self.columns[position]
+        return cells_of(name, column, self.row_names, factorize=lambda: self.factorize(position))
+
+    def bounds(self, position: int) -> list[np.ndarray]:
         """A column as one array of numbers, or as two of lower and upper bounds."""
         column = self.columns[position]
         if column.ndim == 2:
             return list(column.T)
-        if isinstance(column.dtype, pd.IntervalDtype):
+        if isinstance(column, pd.arrays.IntervalArray):
             return [self._floats(end.array, position) for end in (column.left, column.right)]
-        if column.dtype.kind == "O" and _kind(column) == "interval":
+        if column.dtype == object and held_by(column) == "interval":
             ends = ([getattr(cell, end, cell) for cell in column] for end in ("left", "right"))
             return [self._floats(np.array(end, dtype=object), position) for end in ends]
         return [self._floats(column, position)]
-
-    def _floats(self, column: Any, position: int) -> Any:
-        if column.dtype.kind == "m":
-            return np.asarray(column) / np.timedelta64(1, "s")
-        if column.dtype.kind in "fiub" and (values := np.asarray(column)).dtype.kind != "O":
-            return values
-        cells = np.where(pd.isna(column), np.nan, np.asarray(column, dtype=object))
-        if column.dtype.kind in "Mc":
-            self.refuse(position, 0, f"holds {cells[0]}, which is not a real number")
-        try:
-            return cells.astype(float)
-        except (TypeError, ValueError):
-            self._require_hashable(position)
-            row = int((pd.isna(pd.to_numeric(cells, errors="coerce")) & pd.notna(cells)).argmax())
-            hint = "For categories, use FuzzyKPrototypes and name the column in `categorical`"
-            self.refuse(position, row, f"holds {cells[row]!r}, not a number. {hint}")
-
-    def _require_hashable(self, position: int) -> None:
-        for row, cell in enumerate(self.columns[position]):
-            if not pd.api.types.is_hashable(cell):
-                raise TypeError(
-                    f"Column {self.names[position]!r}, row {self._row_name(row)}: the argument "
-                    f"must be a string or a number, not {type(cell).__name__}."
-                ) from None
 
     def block(
         self, span: slice, n_features: int, dense: Floats, onehot: OneHot | None = None
@@ -122,70 +122,129 @@ class Table:
 
     def map_columns(self, function: Callable[[int], T], positions: Sequence[int]) -> list[T]:
         """Map over columns, on threads if they are long enough to repay it."""
-        return thread_map(function, positions) if len(self) > 2**14 else [*map(function, positions)]
+        if len(self) > THREADED_ROWS:
+            return thread_map(function, positions)
+        return [function(position) for position in positions]
 
-    def factorize(self, position: int) -> tuple[Ints, Any]:
+    def factorize(self, position: int) -> tuple[Ints, Array]:
         """A column's codes, with −1 for a missing cell, and the labels that they stand for."""
         if position not in self._factorized:
-            column = self.columns[position]
-            if column.ndim == 2:
-                raise ValueError("An array of shape (n, J, 2) holds intervals, not categories.")
-            try:
-                codes, labels = pd.factorize(_hashable_quickly(column))
-            except TypeError:
-                self._require_hashable(position)
-                raise
-            if column.dtype.kind == "U":
-                labels = labels.view(column.dtype) if labels.dtype.kind == "u" else labels
-            elif labels.dtype.kind in "fO":
-                for code in np.flatnonzero(pd.Series(labels).isin([np.inf, -np.inf]))[:1]:
-                    self.refuse(position, int((codes == code).argmax()), "is infinite (inf)")
-            self._factorized[position] = codes.astype(np.min_scalar_type(-len(labels) - 1)), labels
+            codes, labels = self._factorize(position)
+            smallest_type = np.min_scalar_type(-len(labels) - 1)
+            self._factorized[position] = codes.astype(smallest_type), labels
         return self._factorized[position]
+
+    def _factorize(self, position: int) -> tuple[Ints, Array]:
+        column = self.columns[position]
+        if column.ndim == 2:
+            raise ValueError("An array of shape (n, J, 2) holds intervals, not categories.")
+        if isinstance(column, np.ndarray) and column.dtype in ("U1", "U2"):
+            # As integers, short strings need not be turned into objects first.
+            codes, labels = pd.factorize(column.view(f"u{column.itemsize}"))
+            return codes, labels.view(column.dtype)
+        try:
+            codes, labels = pd.factorize(column)
+        except TypeError:
+            self._require_hashable(position)
+            raise
+        if labels.dtype.kind in "fO" and not isinstance(labels.dtype, pd.StringDtype):
+            is_infinite = np.isin(np.asarray(labels), [np.inf, -np.inf])
+            if is_infinite.any():
+                row = int((codes == is_infinite.argmax()).argmax())
+                self.refuse(position, row, "is infinite (inf)")
+        return codes, labels
+
+    def _floats(self, column: Array, position: int) -> np.ndarray:
+        if column.dtype.kind in "fiubm":
+            return as_numbers(column)
+        if column.dtype.kind in "Mc":
+            self.refuse(position, 0, f"holds {column[0]}, which is not a real number")
+        try:
+            codes, labels = pd.factorize(column)
+        except TypeError:
+            self._require_hashable(position)
+            raise
+        numbers = np.full(len(labels) + 1, np.nan)  # the last is for code −1
+        for code, label in enumerate(labels):
+            try:
+                numbers[code] = float(meaning(label))  # type: ignore[arg-type]
+            except (TypeError, ValueError):
+                hint = "For categories, use FuzzyKPrototypes and name the column in `categorical`"
+                shown = str(label) if isinstance(label, str) else label
+                row = int((codes == code).argmax())
+                self.refuse(position, row, f"holds {shown!r}, not a number. {hint}")
+        return numbers[codes]
+
+    def _require_hashable(self, position: int) -> None:
+        for row, cell in enumerate(self.columns[position]):
+            if not pd.api.types.is_hashable(cell):
+                raise TypeError(
+                    f"Column {self.names[position]!r}, row {self.row_names[row]}: the argument "
+                    f"must be a string or a number, not {type(cell).__name__}."
+                ) from None
+
+    def _checked_weights(self, sample_weight: ArrayLike) -> Floats:
+        weights = np.asarray(sample_weight, dtype=float)
+        if weights.ndim and weights.shape != (len(self),):
+            raise ValueError(f"sample_weight has shape {weights.shape}, not ({len(self)},).")
+        weights = np.broadcast_to(weights, len(self))
+        is_valid = (weights >= 0) & (weights < MAX_MAGNITUDE)
+        if not is_valid.all():
+            row = int(is_valid.argmin())
+            raise ValueError(
+                f"sample_weight must be finite and not negative, but is {weights[row]} "
+                f"in row {self.row_names[row]}."
+            )
+        return weights
 
 
 class Numbers:
-    """The numeric and interval columns of a table, checked and handed out a block at a time."""
+    """The numeric and interval columns of a table, checked and handed out a span at a time."""
 
     def __init__(self, table: Table, positions: Sequence[int], gaps_allowed: bool) -> None:
-        self.table, self.positions, self.gaps_allowed = table, positions, gaps_allowed
-        data = table.data
-        whole = list(positions) == list(range(data.shape[1]))
-        if whole and table.is_frame and data.size < 2**20 and _plain_numbers(data.dtypes):
-            data = data.to_numpy(dtype=float)  # a small copy costs less than visiting each column
-        self.ends: Sequence[Any]  # lower and perhaps upper bounds: each J arrays, or a (J, n) one
-        if whole and isinstance(data, np.ndarray) and _plain_numbers([data.dtype]):
-            self.ends = list(data.T) if data.ndim == 3 else [data.T]
-        else:
-            columns = [table.bounds(position) for position in positions]
-            n_ends = max(map(len, columns), default=1)
-            self.ends = [[column[-end] for column in columns] for end in range(n_ends)]
+        self.table = table
+        self.positions = positions
+        self.gaps_allowed = gaps_allowed
+        self.ends = self._ends()
 
-    def block(self, rows: slice) -> tuple[Floats, Floats]:
+    def block(self, span: slice) -> tuple[Floats, Floats]:
         """Fresh lower and upper bounds, each (J, b). For plain numbers they are the same array."""
-        ends = [self._checked(end, rows) for end in self.ends]
+        ends = [self._checked(end, span) for end in self.ends]
         if len(ends) == 2:
-            self._refuse_any(ends[0] > ends[1], rows, "has its lower bound above its upper bound")
+            self._refuse_any(ends[0] > ends[1], span, "has its lower bound above its upper bound")
         return ends[0], ends[-1]
 
-    def _checked(self, end: Any, rows: slice) -> Floats:
-        part = end[:, rows] if isinstance(end, np.ndarray) else [column[rows] for column in end]
-        values = np.array(part, dtype=float, order="C").reshape(len(end), rows.stop - rows.start)
+    def _ends(self) -> Sequence[np.ndarray | list[np.ndarray]]:
+        """Lower and perhaps upper bounds: each a (J, n) array, or a list of J columns."""
+        table, data = self.table, self.table.data
+        is_whole = list(self.positions) == list(range(len(table.names)))
+        if is_whole and table.is_all_numbers:
+            if isinstance(data, np.ndarray):
+                return list(data.T) if data.ndim == 3 else [data.T]
+            if data.size < COPIED_CELLS:
+                return [data.to_numpy(dtype=float).T]
+        columns = [table.bounds(position) for position in self.positions]
+        lower, upper = [ends[0] for ends in columns], [ends[-1] for ends in columns]
+        return [lower, upper] if any(len(ends) == 2 for ends in columns) else [lower]
+
+    def _checked(self, end: np.ndarray | list[np.ndarray], span: slice) -> Floats:
+        part = end[:, span] if isinstance(end, np.ndarray) else [column[span] for column in end]
+        values = np.array(part, dtype=float, order="C").reshape(len(end), span.stop - span.start)
         if not -MAX_MAGNITUDE <= values.min(initial=0) <= values.max(initial=0) <= MAX_MAGNITUDE:
-            self._refuse_any(np.isinf(values), rows, "is infinite (inf)")
-            self._refuse_any(abs(values) > MAX_MAGNITUDE, rows, f"is beyond ±{MAX_MAGNITUDE:g}")
+            self._refuse_any(np.isinf(values), span, "is infinite (inf)")
+            self._refuse_any(abs(values) > MAX_MAGNITUDE, span, f"is beyond ±{MAX_MAGNITUDE:g}")
             if not self.gaps_allowed:
                 fault = "is missing (NaN). FuzzyKPrototypes takes tables with gaps"
-                self._refuse_any(np.isnan(values), rows, fault)
+                self._refuse_any(np.isnan(values), span, fault)
         return values
 
-    def _refuse_any(self, faulty: Any, rows: slice, fault: str) -> None:
+    def _refuse_any(self, faulty: Mask, span: slice, fault: str) -> None:
         if faulty.any():
             row, column = np.argwhere(faulty.T)[0]
-            self.table.refuse(self.positions[column], rows.start + int(row), fault)
+            self.table.refuse(self.positions[column], span.start + int(row), fault)
 
 
-def all_bounds(X: Any, gaps_allowed: bool) -> Floats:
+def all_bounds(X: TableLike, gaps_allowed: bool) -> Floats:
     """Every column of a table as checked bounds, (n, J, 2)."""
     table = Table(X)
     numbers = Numbers(table, range(len(table.names)), gaps_allowed)
@@ -203,60 +262,53 @@ def did_you_mean(name: object, known: Iterable[object]) -> str:
     return f" Did you mean {spellings[close[0]]!r}?" if close else ""
 
 
-def rounding_error(low: Any, high: Any) -> Any:
+def rounding_error(low: Floats | float, high: Floats | float) -> Floats:
     """How far apart equal values between two extremes can drift in floating point."""
-    return 4 * np.finfo(float).eps * np.maximum(abs(low), abs(high))
+    return 4 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
 
 
-def _frame_or_array(X: Any) -> Any:
+def as_pandas(X: TableLike) -> TableLike:
+    """A Polars, Arrow or similar table as a pandas frame, and anything else as it is."""
+    if isinstance(X, pd.DataFrame | np.ndarray | list | tuple):
+        return X
+    import narwhals
+
+    frame = narwhals.from_native(X, pass_through=True)
+    if isinstance(frame, narwhals.LazyFrame):
+        frame = frame.collect()
+    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else X
+
+
+def _frame_or_array(X: TableLike) -> pd.DataFrame | np.ndarray:
+    data = as_pandas(X)
+    if isinstance(data, pd.DataFrame):
+        if data.empty:
+            raise ValueError(f"The table is empty: {len(data)} rows and {data.shape[1]} columns.")
+    else:
+        data = _array(data)
+    if data.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"The table has {data.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+    return data
+
+
+def _array(X: ArrayLike) -> np.ndarray:
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, dtype=object)  # NumPy would turn the numbers among the text into text
     if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(float if _plain_numbers([X.dtype]) else object), np.nan)
-    if isinstance(X, pd.DataFrame):
-        if X.empty:
-            raise ValueError(f"The table is empty: {len(X)} rows and {X.shape[1]} columns.")
-    elif not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c"):
-        from sklearn.utils import check_array  # slow to import, and seldom needed
+        X = np.ma.filled(X.astype(float if _is_plain_number(X.dtype) else object), np.nan)
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
+        return X
+    from sklearn.utils import check_array  # slow to import, and seldom needed
 
-        X = check_array(X, dtype=None, ensure_all_finite=False, allow_nd=True)
-        if X.ndim > 2 and (X.shape[2:] != (2,) or not X.size):
-            raise ValueError(f"An array of intervals has shape (n, J, 2), not {X.shape}.")
-    if X.shape[1] > MAX_COLUMNS:
-        raise ValueError(f"The table has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
-    return X
+    array = check_array(X, dtype=None, ensure_all_finite=False, allow_nd=True)
+    if array.ndim > 2 and (array.shape[2:] != (2,) or not array.size):
+        raise ValueError(f"An array of intervals has shape (n, J, 2), not {array.shape}.")
+    return array
 
 
-def _plain_numbers(dtypes: Any) -> bool:
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes)
+def _is_plain_number(dtype: DTypeLike) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
-def _hashable_quickly(column: Any) -> Any:
-    """Short NumPy strings as integers, which pandas need not turn into objects first."""
-    if column.dtype.kind == "U" and column.dtype.itemsize in (4, 8):
-        return column.view(f"u{column.dtype.itemsize}")
+def _unwrapped(column: Array) -> Array:
     return np.asarray(column) if type(column) is pd.arrays.NumpyExtensionArray else column
-
-
-def _kind(column: Any) -> str:
-    dtype = column.dtype
-    if column.ndim == 2 or isinstance(dtype, pd.IntervalDtype):
-        return "interval"
-    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
-        return "category"
-    if dtype.kind in "fiumc":
-        return "number"
-    inferred = pd.api.types.infer_dtype(_hashable_quickly(column) if dtype.kind == "O" else column)
-    if inferred.startswith("mixed") and any(isinstance(cell, pd.Interval) for cell in column):
-        return "interval"  # pandas leaves a column as objects when it mixes intervals and numbers
-    return _INFERRED_KINDS.get(inferred) or ("number" if _reads_as_numbers(column) else "text")
-
-
-def _reads_as_numbers(column: Any) -> bool:
-    """Measurements held as text, perhaps for one stray word, must not pass for an identifier."""
-    cells = list(set(map(str, np.asarray(column[:200], dtype=object))))
-    if len(cells) <= 20:
-        return False
-    numbers = pd.to_numeric(cells, errors="coerce")
-    numbers = numbers[np.isfinite(numbers)]
-    return len(numbers) >= 0.8 * len(cells) and bool((numbers % 1).any())

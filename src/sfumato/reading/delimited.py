@@ -55,7 +55,9 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         raise OptionError(f"The text is not {encoding} ({error}).", *fixes) from None
     if not words or encoding.lower().startswith("utf"):
         return text, f"{encoding.upper()} text"
-    example = max(words, key=len).decode(encoding, "replace")[:40]
+    example = next((word for word in words if len(word) > 2), words[0]).decode(encoding, "replace")[
+        :40
+    ]
     return text, f"{encoding.upper()} text (if {example!r} is garbled, set the encoding)"
 
 

@@ -85,7 +85,6 @@ class Grid:
     kinds: dict[str, str] = field(default_factory=dict)
     header: list[list[str]] = field(default_factory=list)
     separator: str | None = None
-    is_typed: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -154,7 +153,7 @@ def find_table(
 def _grid(sheet: Sheet, kept: dict[str, pa.Array], positions: Ints, missing: list[str]) -> Grid:
     rows = positions + 1
     is_one_run = positions[-1] - positions[0] + 1 == len(positions)
-    grid = Grid({}, {}, rows, [], separator=sheet.separator, is_typed=False)
+    grid = Grid({}, {}, rows, [], separator=sheet.separator)
     for name, whole in kept.items():
         cells = whole[positions[0] : positions[-1] + 1] if is_one_run else whole.take(positions)
         grid.by_name[name] = Texts(name, *Texts.encode(cells), rows, missing, sheet.stored)

@@ -10,12 +10,13 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from sfumato._columns.cells import SET_ASIDE, Cells, Texts, cells_of
+from sfumato._columns.cells import SET_ASIDE, Cells, Texts, Typed
 from sfumato._columns.convert import cells_counted, convert
 from sfumato._columns.errors import OptionError
+from sfumato._columns.frames import decide_with_pairs
 from sfumato._columns.pairs import Pair, are_bounds
 from sfumato._columns.roles import Known, Role, carry_over, decide, listed_gaps
-from sfumato._columns.table import did_you_mean
+from sfumato._columns.table import Table, did_you_mean
 from sfumato.reading.delimited import open_text
 from sfumato.reading.layout import Grid, find_table
 from sfumato.reading.limits import check_size
@@ -126,7 +127,8 @@ def how_read(table: pd.DataFrame) -> pd.DataFrame:
     """
     account = json.loads(table.attrs.get("reading", "[]"))
     if [entry[0] for entry in account] != list(table):
-        cells = [cells_of(column) for _, column in table.items()]
+        opened = Table(table)
+        cells = [opened.cells(at) for at in range(len(opened.names))]
         account = [column.account() for column in map(_Column.of, cells, decide(cells, Known()))]
     fields = ["column", "kind", "source", "missing", "note"]
     return pd.DataFrame(account, columns=fields).set_index("column")
@@ -196,15 +198,18 @@ def read_file(
         for name, cells in grid.by_name.items()
     )
     plain_roles = {name: asdict(role) for name, role in roles.items()}
+    recipe = Recipe(
+        options=options, header=grid.header, roles=plain_roles, pairs=list(map(list, joined))
+    )
+    table = _frame(list(columns.values()))
+    table.attrs["recipe"] = json.dumps(recipe)
     return Reading(
-        table=_frame(list(columns.values())),
+        table=table,
         cells=pd.DataFrame(grid.as_typed, index=pd.Index(grid.rows, name="row")),
         notes=grid.notes + ["The decimal mark is a comma."] * has_commas,
         separator=grid.separator,
         decimal="," if has_commas else ".",
-        recipe=Recipe(
-            options=options, header=grid.header, roles=plain_roles, pairs=list(map(list, joined))
-        ),
+        recipe=recipe,
     )
 
 
@@ -245,7 +250,6 @@ def _roles(grid: Grid, plan: Plan, options: FileOptions) -> dict[str, Role]:
         missing=gaps,
         decimal=options["decimal"],
         is_european=grid.separator == ";",
-        is_typed=grid.is_typed,
     )
     return roles | dict(zip(new, decide([grid.by_name[name] for name in new], known), strict=True))
 
@@ -282,12 +286,12 @@ def _frame(columns: list[_Column]) -> pd.DataFrame:
     # Given a dtype, pandas leaves marked text as it is.
     series = {each.name: pd.Series(each.values, dtype=each.values.dtype) for each in columns}
 
-    # The estimators will judge the numbers afresh. Float64 tells them that it has been done.
-    numbers = [
-        cells_of(series[each.name].rename(each.name)) for each in columns if each.kind == "number"
-    ]
-    for cells, role in zip(numbers, decide(numbers, Known()), strict=True):
-        if role != Role("number"):
+    # The estimators will judge the numbers afresh. Float64 tells them to take one as it is.
+    numbers = [Typed(each.name, "number", each.values) for each in columns if each.kind == "number"]
+    roles, pairs = decide_with_pairs(numbers, {})
+    in_pairs = {name for pair in pairs for name in pair.columns}
+    for cells, role in zip(numbers, roles, strict=True):
+        if role != Role("number") or cells.name in in_pairs:
             series[cells.name] = series[cells.name].astype("Float64")
 
     table = pd.DataFrame(series)

@@ -92,7 +92,7 @@ def _grid(names: list[str], columns: list[pd.Series], missing: list[str], notes:
     rows = np.arange(1, len(columns[0]) + 1)
     grid = Grid({}, {}, rows, notes)
     for name, column in zip(unique_names(names), columns, strict=True):
-        grid.by_name[name] = cells_of(column.set_axis(rows).rename(name), missing)
+        grid.by_name[name] = cells_of(name, column.array, rows, missing)
         grid.as_typed[name] = column.array
     return grid
 
