@@ -21,6 +21,7 @@ RowNames: TypeAlias = Sequence[Hashable] | Ints
 
 FEW = 12  # as many answers as a scale has
 
+_WORDS, _DIGIT = re.compile(r"[^\W\d](\D*[^\d\s])?"), re.compile("[0-9]")
 _GAP_MARKS = pa.array(sorted(spelling.GAP_MARKS))
 # A number or a date has a digit, and before it no word but a currency, a weekday or a month.
 _MAY_BE_FIGURES = re.compile(
@@ -56,13 +57,17 @@ class Typed:
     """A column whose type says what it holds.
 
     `holds` is "number", "interval", "category", "date", "identifier" or "text". Numbers are in
-    a NumPy array, and `is_declared` says that they are to be taken as they are.
+    a NumPy array, and `is_declared` says that values are to be taken as they are. A category has
+    its `labels`, and says whether it `has_gaps`.
     """
 
     name: Hashable
     holds: str
     values: Array
+    rows: RowNames
     is_declared: bool = False
+    labels: Sequence[Hashable] = ()
+    has_gaps: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,12 +96,7 @@ class Texts:
     def encode(cells: pa.Array) -> tuple[pa.Array, Ints]:
         """The `distinct` and `codes` of an array of text."""
         encoded = cells.fill_null("").dictionary_encode()
-        distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
-        tidied = spelling.tidy(distinct)
-        if tidied.equals(distinct):
-            return distinct, codes
-        merged = tidied.dictionary_encode()
-        return merged.dictionary, merged.indices.to_numpy()[codes]
+        return _tidied(encoded.dictionary, encoded.indices.to_numpy())
 
     @cached_property
     def labels(self) -> list[str]:
@@ -143,8 +143,7 @@ class Texts:
     @cached_property
     def may_be_figures(self) -> bool:
         """A quick look, which spares a column of words every pattern."""
-        spread = np.arange(0, len(self.answers), 1 + len(self.answers) // 50)
-        sample = self.answers if len(spread) == len(self.answers) else self.answers.take(spread)
+        sample = self.answers[:: 1 + len(self.answers) // 50]
         return any(_MAY_BE_FIGURES.match(text) for text in sample.to_pylist())
 
     @cached_property
@@ -155,7 +154,7 @@ class Texts:
     @cached_property
     def plain(self) -> Floats | None:
         """The answers as numbers, if all of them are plainly written."""
-        return spelling.plain_numbers(self.answers)
+        return spelling.plain_numbers(self.answers) if self.may_be_figures else None
 
     @cached_property
     def figures(self) -> Figures:
@@ -195,6 +194,8 @@ class Texts:
 
     def among(self, texts: Collection[str]) -> Mask:
         """Which distinct texts are among these."""
+        if len(self.distinct) <= 100:
+            return np.array([label in texts for label in self.labels], bool)
         return as_mask(pc.is_in(self.distinct, pa.array(list(texts), self.distinct.type)))
 
     def all_match(self, pattern: str) -> bool:
@@ -256,27 +257,63 @@ def cells_of(
     if holds == "number":
         # An array has no names to judge by, and pandas gives Float64 only when asked.
         is_declared = isinstance(values.dtype, pd.Float64Dtype) or not isinstance(name, str)
-        return Typed(name, holds, as_numbers(values), is_declared)
+        return Typed(name, holds, as_numbers(values), rows, is_declared)
+    if holds == "category":
+        coded = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
+        labels, has_gaps = coded.categories.tolist(), coded.isna().any()
+        return Typed(name, holds, coded, rows, is_declared=True, labels=labels, has_gaps=has_gaps)
     if holds:
-        return Typed(name, holds, values)
+        return Typed(name, holds, values, rows)
 
-    codes, labels = factorize() if factorize else pd.factorize(values)
-    if isinstance(labels, pd.arrays.ArrowExtensionArray):
-        texts = pa.chunked_array(pa.array(labels)).combine_chunks().cast(pa.string())
-    else:
-        # One mark is enough: after a concat, only some rows may have come from the reader.
-        types = set(map(type, labels))
-        for kind, mark in SET_ASIDE.items():
-            if mark in types:
-                return Typed(name, kind, values)
-        texts = pa.array(list(map(str, labels)), pa.string())
+    codes, distinct = factorize() if factorize else pd.factorize(values)
+    labels, has_gaps = distinct[: FEW + 1].tolist(), codes.min(initial=0) < 0
+    if not missing and len(labels) <= min(FEW, len(codes) / 2) and _are_plain(labels):
+        return Typed(name, "category", values, rows, labels=labels, has_gaps=has_gaps)
+    if marked_as := _mark_on(distinct):
+        return Typed(name, marked_as, values, rows)
 
-    n_labels = len(texts)
-    if codes.min(initial=0) < 0:
-        texts = pa.concat_arrays([texts, pa.array([""])])  # where code −1 points
-    distinct, places = Texts.encode(texts)
-    has_blank_text = "" in distinct.take(places[:n_labels][: 2 * FEW]).to_pylist()
-    return Texts(name, distinct, places[codes], rows, missing, is_by_choice=not has_blank_text)
+    texts = _as_arrow(distinct)
+    if has_gaps:
+        codes = np.where(codes < 0, len(texts), codes.astype(np.intp))
+        texts = pa.concat_arrays([texts, pa.array([""])])
+    is_by_choice = all(str(label).strip() for label in labels)
+    return Texts(name, *_tidied(texts, codes), rows, missing, is_by_choice=is_by_choice)
+
+
+def _mark_on(distinct: Array) -> str | None:
+    """The kind that the reader marked. One cell is enough, since a concat may add plain rows."""
+    types = set(map(type, distinct)) if isinstance(distinct, np.ndarray) else set()
+    return next((kind for kind, mark in SET_ASIDE.items() if mark in types), None)
+
+
+def _as_arrow(distinct: Array) -> pa.Array:
+    if isinstance(distinct, pd.arrays.ArrowExtensionArray):
+        return distinct.__arrow_array__().combine_chunks().cast(pa.string())
+    return pa.array(list(map(str, distinct)), pa.string())
+
+
+def _are_plain(labels: list[object]) -> bool:
+    """Whether labels are words, or one-digit codes: a category, with no need to look further."""
+    if set(map(type, labels)) != {str}:
+        return False
+    texts = list(map(str, labels))
+    is_plain = all(map(_WORDS.fullmatch, texts)) or all(map(_DIGIT.fullmatch, texts))
+    return is_plain and spelling.GAP_MARKS.isdisjoint(map(str.lower, texts))
+
+
+def _tidied(texts: pa.Array, codes: Ints) -> tuple[pa.Array, Ints]:
+    """The texts and codes again, with texts that look the same as one."""
+    tidied = spelling.tidy(texts)
+    if tidied.equals(texts):
+        return texts, codes
+    encoded = tidied.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()[codes]
+
+
+def array_of(column: pd.Series) -> Array:
+    """A column's cells, as a NumPy array where pandas only wraps one."""
+    values = column.array
+    return np.asarray(values) if type(values) is pd.arrays.NumpyExtensionArray else values
 
 
 def held_by(values: Array) -> str | None:

@@ -47,7 +47,7 @@ def _as_texts(column: Cells) -> Texts:
     if column.holds == "number":
         strings = strings.str.removesuffix(".0")
     cells = pa.array(strings.to_numpy(object, na_value=""), pa.string())
-    return Texts(column.name, *Texts.encode(cells), range(1, len(cells) + 1))
+    return Texts(column.name, *Texts.encode(cells), column.rows)
 
 
 def _set_aside(column: Cells, role: Role) -> Converted:
@@ -156,6 +156,8 @@ def answers_of(labels: Sequence[Hashable], weights: Sequence[float], role: Role)
 
 def in_order(levels: Iterable[Hashable], role: Role) -> list[Hashable]:
     """The levels of a scale from lowest to highest, and then any others as they come."""
+    if not role.order:
+        return list(levels)
     ranks = {meaning(label): rank for rank, label in enumerate(role.order)}
     return sorted(levels, key=lambda level: ranks.get(meaning(level), len(ranks)))
 

@@ -1,7 +1,8 @@
 """Find the order of a column's answers: bands, numbered scales, and scales in English words."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Collection, Hashable
+from functools import lru_cache
 from itertools import pairwise
 
 MAX_STEPS = 30
@@ -17,6 +18,7 @@ _RANGE = re.compile(r"\d[a-z%€ ]{0,8}(-|–|—|to|and)\W{0,3}\d")
 _BELOW = re.compile(r"^[<≤]|\b(under|below|less|fewer|younger|up to)\b")
 _ABOVE = re.compile(r"^[>≥]|\+|\b(over|above|more|older|greater|plus|up$)")
 _BAND = re.compile(r"((under|below|over|above|up to|between|aged?|\w+ than) )?\W{0,3}\d")
+_LIST = re.compile(r"\d\d?([,;|] ?\d\d?)+")  # of the options that were picked
 _SIZES = {"k": 1e3, "m": 1e6, "": 1}
 _DAYS = {"min": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 360}
 
@@ -52,7 +54,7 @@ def is_off_scale(label: Hashable) -> bool:
     return isinstance(label, str) and bool(_OFF_SCALE.fullmatch(label[:100].lower()))
 
 
-def order_of(labels: Iterable[Hashable]) -> tuple[str, ...]:
+def order_of(labels: Collection[Hashable]) -> tuple[str, ...]:
     """The answers from lowest to highest, or () if they are not three or more steps of a scale.
 
     >>> order_of(["65+", "Under 18", "Prefer not to say", "18 to 64"])
@@ -62,14 +64,19 @@ def order_of(labels: Iterable[Hashable]) -> tuple[str, ...]:
     >>> order_of(["cat", "dog", "fish"])
     ()
     """
-    labels = list(labels)
-    steps = [label for label in labels[: MAX_STEPS + 1] if isinstance(label, str)]
-    if not 3 <= len(labels) == len(steps) <= MAX_STEPS or max(map(len, steps)) > 100:
+    if not 3 <= len(labels) <= MAX_STEPS:
         return ()
-    steps = [step for step in steps if not is_off_scale(step)]
+    texts = frozenset(label for label in labels if isinstance(label, str) and len(label) <= 100)
+    return _order_of(texts) if len(texts) == len(labels) else ()
+
+
+@lru_cache(maxsize=64)  # the questions of a survey share their answers
+def _order_of(labels: frozenset[str]) -> tuple[str, ...]:
+    steps = [label for label in labels if not is_off_scale(label)]
+    if len(steps) < 3:
+        return ()
     texts = [step.lower().replace("_", " ") for step in steps]
-    finders: list[Callable[[list[str]], list[Place]]] = [_by_bands, _by_anchors, _by_words]
-    for find in finders if len(steps) >= 3 else []:
+    for find in (_by_bands, _by_anchors, _by_words):
         places = find(texts)
         if len(set(places)) == len(steps):
             return tuple(step for _, step in sorted(zip(places, steps, strict=True)))
@@ -79,6 +86,8 @@ def order_of(labels: Iterable[Hashable]) -> tuple[str, ...]:
 def _by_bands(texts: list[str]) -> list[Place]:
     """Answers that begin with a number, such as "18-29", "Under 5" and "1 - Poor"."""
     if not all(_BAND.match(text) or text == "none" for text in texts):
+        return []
+    if any(_LIST.fullmatch(text) for text in texts):
         return []
     spans = []
     for text in texts:
@@ -108,7 +117,7 @@ def _numbers(text: str) -> list[float]:
 
 def _by_anchors(texts: list[str]) -> list[Place]:
     """Answers that end with their number, such as "Poor (1)", beside bare numbers."""
-    found = [re.fullmatch(r"(?:.*\()?(\d\d?)\)?|(\d\d?)\W.*", text) for text in texts]
+    found = [re.fullmatch(r"(?:.*\()?(\d\d?)\)?|(\d\d?)\W+[a-z].*", text) for text in texts]
     return [(float(number[1] or number[2]),) for number in found if number]
 
 
@@ -124,7 +133,7 @@ def _by_words(texts: list[str]) -> list[Place]:
         stems.append(" ".join(_STRENGTH.sub("", text).split()))
 
     used = {stem for stem, strength in zip(stems, strengths, strict=True) if strength}
-    shared = min(used - {""}, key=len, default="")
+    shared = min(sorted(used - {""}), key=len, default="")
     opposites = {prefix + shared: -1.0 for prefix in ("dis", "un", "in", "im")}
     for scale in [*_SCALES, {shared: 1.0, "": 1.0, **opposites}]:
         if used <= set(scale):

@@ -6,7 +6,6 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
 from sfumato._columns import identifiers, spelling
 from sfumato._columns.cells import FEW, Cells, Texts, Typed
@@ -17,7 +16,6 @@ from sfumato._columns.sentinels import find_sentinels
 MEASURED = ("number", "interval")
 KINDS = (*MEASURED, "category", "identifier", "date", "text")
 
-_PICKED = "lists the options that were picked"
 OPEN_END = r"[>≥].*\d.*|.*\d\+"
 
 
@@ -139,7 +137,7 @@ def _evident(column: Cells, chosen: str | None) -> Role | None:
     if chosen:
         return Role(chosen, is_declared=True)
     if isinstance(column, Typed):
-        return Role(column.holds, is_declared=column.is_declared or column.holds == "category")
+        return Role(column.holds, is_declared=column.is_declared)
     if column.blank.all():
         return Role("text", "empty")
     if not column.n_given:
@@ -199,7 +197,7 @@ def _decimal_marks(
 def _by_figures(column: Texts, decimal: str) -> Role:
     """The role of text that has digits in it."""
     if decimal == CHOICES:
-        return Role("category", _PICKED)
+        return Role("category", "lists the options that were picked")
     bounds, readable = column.bounds(decimal), column.readable(decimal)
     wordy = column.given & ~readable
     measured = Role("interval" if bounds.ranged.any() else "number")
@@ -281,23 +279,20 @@ def _recurring_null_marks(columns: Sequence[Cells]) -> set[str]:
 def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
     """A category's role, with its gaps, its order, and what a blank means."""
     if isinstance(column, Typed):
-        if column.holds != "category":
-            return role
-        values = column.values
-        values = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
-        labels, has_blanks = values.categories.tolist(), values.isna().any()
-        if values.ordered:
+        labels, has_blanks = list(column.labels), column.has_gaps
+        if getattr(column.values, "ordered", False):
             return replace(role, order=tuple(each for each in labels if not is_off_scale(each)))
     else:
         gaps = _gaps_among_answers(column, null_marks)
         role = replace(role, gaps=role.gaps + gaps)
         labels = [each for each in column.labels if each and each not in role.gaps]
-        labels = list({label.lower(): label for label in reversed(labels)}.values())
         has_blanks = "" in column.labels or bool(gaps)
+    labels = list({spelling.meaning(label): label for label in reversed(labels)}.values())
     if len(labels) == 1 and has_blanks:
         is_no = str(labels[0]).lower() in ("no", "n", "false", "0")
         return replace(role, unticked="blank" if is_no else "no")
-    return role if role.reason == _PICKED else replace(role, order=order_of(labels))
+    order = order_of(labels)
+    return replace(role, order=order) if order else role
 
 
 def _gaps_among_answers(column: Texts, null_marks: set[str]) -> tuple[str, ...]:

@@ -244,8 +244,11 @@ class Schema:
 
     def _levels(self, source: Source, positions: list[int]) -> dict[int, Levels]:
         """The levels of some columns, with spellings merged and gaps as None."""
-        as_categories = replace(self, kinds=dict.fromkeys(positions, "category"))
-        surveyed = as_categories.conform(source).reduce(partial(survey_levels, positions), add_each)
+        if self.pairs:
+            source = replace(self, kinds=dict.fromkeys(positions, "category"), ignored={}).conform(
+                source
+            )
+        surveyed = source.reduce(partial(survey_levels, positions), add_each)
         levels = zip(positions, surveyed, strict=True)
         return {at: merged(own, self._role(at)) for at, own in levels}
 

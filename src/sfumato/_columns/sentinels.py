@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
     extremes = [_extremes(numbers) for numbers in columns]
     n_extreme = Counter(value for ends in extremes for value in ends)
     outlying = [
-        _outlying(numbers) if _is_suspect(numbers, ends, n_extreme) else {}
+        _outlying(numbers, n_extreme) if _is_suspect(numbers, ends, n_extreme) else {}
         for numbers, ends in zip(columns, extremes, strict=True)
     ]
     n_columns = Counter(value for found in outlying for value in found)
@@ -73,23 +73,34 @@ def _is_suspect(numbers: np.ndarray, ends: set[float], n_extreme: Counter[float]
     return any(_is_nines(end) or n_extreme[end] > 1 for end in ends)
 
 
-def _outlying(numbers: np.ndarray) -> dict[float, float]:
-    """The values beyond a wide gap at either end, each with its distance in ranges of the rest."""
-    distinct = np.unique(numbers[np.isfinite(numbers)]).astype(float)
+def _outlying(numbers: np.ndarray, n_extreme: Counter[float]) -> dict[float, float]:
+    """The possible codes beyond a wide gap, each with its distance in ranges of the rest."""
+    distinct = np.unique(numbers[np.isfinite(numbers)]).astype(float).tolist()
+
+    def may_be_code(value: float) -> bool:
+        is_near_nines = any(_is_nines(value + step) for step in (0, 1, 2))
+        is_telling = value < 0 or n_extreme[value] > 1 or value in (77, 88, 777, 888)
+        return is_near_nines or (is_telling and value.is_integer())
+
+    lows = list(takewhile(may_be_code, distinct[:MAX_CODES]))
+    highs = list(takewhile(may_be_code, distinct[: -MAX_CODES - 1 : -1]))
     outlying: dict[float, float] = {}
-    for n_low, n_high in product(range(MAX_CODES + 1), repeat=2):
-        rest = distinct[n_low : max(len(distinct) - n_high, 0)]
+    for n_low, n_high in product(range(len(lows) + 1), range(len(highs) + 1)):
+        rest = distinct[n_low : len(distinct) - n_high]
         if len(rest) < 2 or n_low + n_high <= len(outlying):
             continue
-        width = rest[-1] - rest[0]
-        distances = {}
-        for value in [*distinct[:n_low].tolist(), *distinct[n_low + len(rest) :].tolist()]:
-            distance = max(rest[0] - value, value - rest[-1]) / width
-            is_lone_negative = value <= -9 and rest[0] >= 0
-            is_round = value.is_integer() or _is_nines(value)
-            is_enough = len(rest) > 2 or _is_nines(value)  # −1, 0 and 1 are a scale
-            if value and is_round and is_enough and (distance >= 1 or is_lone_negative):
-                distances[value] = distance
-        if len(distances) == n_low + n_high:
+        distances = {value: _distance(value, rest) for value in lows[:n_low] + highs[:n_high]}
+        if min(distances.values()) >= 1:
             outlying = distances
     return outlying
+
+
+def _distance(value: float, rest: list[float]) -> float:
+    """How far a value is from the sorted others, in their ranges; 0 if it is one of their kind."""
+    is_on_a_scale = len(rest) == 2 and not _is_nines(value)  # −1, 0 and 1
+    is_a_price = value > 0 and rest[-1] % 10 == rest[-2] % 10 == 9  # 299, 499 and 999
+    if is_on_a_scale or is_a_price:
+        return 0
+    distance = max(rest[0] - value, value - rest[-1]) / (rest[-1] - rest[0])
+    is_lone_negative = value <= -9 and rest[0] >= 0
+    return max(distance, 1) if is_lone_negative else distance

@@ -6,6 +6,7 @@ The patterns run in Arrow, on whole columns, with an engine whose time is linear
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ _CURRENCY = (
     r"|KRW|SGD|HKD|AED|SAR|ILS|IDR|MYR|PHP|THB|VND|NGN|KES|EGP|PKR|ARS|CLP|COP"
 )
 _WITH_UNIT = (
-    rf"^[-+(<]? ?(?P<before>{_CURRENCY}|)[^\pL]*[\d\])]"
+    rf"^[-+(<]? ?(?P<before>{_CURRENCY}|)[^\pL]*?[\d\])]"
     r" ?(?P<after>[%‰°℃\p{Sc}]\pL?|[\pL/²³]{1,10}|)\)?$"
 )
 _FLAG = r"(\d)(?: [bdepu]{1,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"  # provisional, estimated, ...
@@ -75,12 +76,16 @@ class Figures(NamedTuple):
 
 def tidy(texts: pa.Array) -> pa.Array:
     """Drop what a spreadsheet does not show: outer spaces, a guarding ', how accents are stored."""
-    texts = pc.utf8_trim(texts, _UNSEEN)
-    if pc.any(pc.starts_with(texts, "'")).as_py():
-        texts = pc.replace_substring_regex(texts, "^'([-+=@])", r"\1")
-    if _is_ascii(texts):
-        return texts
-    return pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
+    if len(texts) > 100:  # Arrow passes quickly over many texts, but is slow to start
+        trimmed = pc.utf8_trim(texts, _UNSEEN)
+        if _is_ascii(trimmed) and not pc.any(pc.starts_with(trimmed, "'")).as_py():
+            return trimmed
+    return pa.array([_tidied(text) for text in texts.to_pylist()], pa.string())
+
+
+def _tidied(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.strip(_UNSEEN))
+    return text[1:] if text[:2] in ("'-", "'+", "'=", "'@") else text
 
 
 def meaning(label: Hashable) -> Hashable:
@@ -91,10 +96,12 @@ def meaning(label: Hashable) -> Hashable:
     >>> meaning("1.0") == meaning(1), meaning(" RED") == meaning("Red"), meaning("TRUE") == True
     (True, True, True)
     """
-    if not isinstance(label, str):
-        return label
-    text = unicodedata.normalize("NFC", label.strip(_UNSEEN))
-    text = text[1:] if text[:2] in ("'-", "'+", "'=", "'@") else text
+    return _meaning(label) if isinstance(label, str) else label
+
+
+@lru_cache(maxsize=1024)
+def _meaning(label: str) -> Hashable:
+    text = _tidied(label)
     lower = text.lower()
     if lower in ("true", "false"):
         return lower == "true"
@@ -119,7 +126,8 @@ def as_mask(booleans: pa.Array) -> Mask:
 def plain_numbers(texts: pa.Array) -> Floats | None:
     """The numbers, if all are written as a program writes them. This spares every pattern."""
     try:
-        texts[:20].cast(pa.float64())  # a cast is slow to fail on many words
+        if len(texts) > 100:
+            texts[:20].cast(pa.float64())  # a cast is slow to fail on many words
         numbers = texts.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None

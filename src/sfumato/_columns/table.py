@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
-from sfumato._columns.cells import Array, Cells, as_numbers, cells_of, held_by
+from sfumato._columns.cells import Array, Cells, array_of, as_numbers, cells_of, held_by
 from sfumato._columns.spelling import Mask, meaning
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Block
@@ -53,7 +53,7 @@ class Table:
     def columns(self) -> list[Array]:
         """A pandas or NumPy array for each column; (n, 2) for one of an array of intervals."""
         if isinstance(self.data, pd.DataFrame):
-            return [_unwrapped(column.array) for _, column in self.data.items()]
+            return [array_of(column) for _, column in self.data.items()]
         return list(self.data.swapaxes(0, 1))
 
     @cached_property
@@ -308,7 +308,3 @@ def _array(X: ArrayLike) -> np.ndarray:
 
 def _is_plain_number(dtype: DTypeLike) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
-
-
-def _unwrapped(column: Array) -> Array:
-    return np.asarray(column) if type(column) is pd.arrays.NumpyExtensionArray else column

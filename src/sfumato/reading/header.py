@@ -12,6 +12,7 @@ from sfumato._columns.spelling import GAP_MARKS
 FIGURES = re.compile(r"[-+−–<>\[($€£ ]*[.,]?\d[-+−–±\d.,:;/eE%\])' ]{0,100}")
 _YEAR = re.compile(r"(19|20)\d\d(-.*)?")
 _NO_NAME = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question with one answer
+_DETAILS = {"min", "minimum", "lower", "low", "mean", "centre", "center", "response"}
 
 
 class Row(NamedTuple):
@@ -57,9 +58,11 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
     above = by_number.get(names.number - 1)
     header = [above, names] if above and not chosen and _groups(above, names) else [names]
     below = [row for row in head if row.number > names.number]
+    has_spans = any(left == right for left, right in pairwise(names.cells) if left)
     for depth in (3, 2, 1):
-        if len(below) > depth + 1 and all(_describes(row, below[depth:]) for row in below[:depth]):
-            return header + below[:depth]
+        rows, body = below[:depth], below[depth:]
+        if len(body) > 1 and all(_describes(row, body, has_spans) for row in rows):
+            return header + rows
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
 
 
@@ -73,6 +76,8 @@ def column_names(header: list[Row], width: int) -> list[str]:
     if len(padded) < 2:
         return padded[0] if padded else [""] * width
     upper, lower = padded[:2]
+    if len(set(filter(None, upper))) < width and _stand_alone(lower):
+        return lower
     groups: list[str] = []
     for name, detail in zip(upper, lower, strict=True):
         groups.append(name or (groups[-1] if groups and detail else ""))
@@ -102,6 +107,12 @@ def unique_names(names: list[str]) -> list[str]:
             name = f"{stem} ({counts[stem]})"
         counts[name] = 1
     return list(counts)
+
+
+def _stand_alone(names: list[str]) -> bool:
+    """Whether names need no heading above them, as a repeat, a year or a bare "min" does."""
+    is_bare = any(name.lower() in _DETAILS or _YEAR.fullmatch(name) for name in names)
+    return all(names) and len(set(names)) == len(names) and not is_bare
 
 
 def _row_of_names(head: list[Row]) -> Row:
@@ -174,7 +185,7 @@ def _years_under_groups(names: Row, row: Row) -> bool:
     return has_spans and is_years and row.cells[0] in ("", names.cells[0])
 
 
-def _describes(row: Row, body: list[Row]) -> bool:
+def _describes(row: Row, body: list[Row], is_expected: bool) -> bool:
     """Whether a row holds units, questions or the like: each cell is foreign to its column."""
     over_figures, over_answers = [], []
     for at, cell in enumerate(row.cells):
@@ -195,7 +206,11 @@ def _describes(row: Row, body: list[Row]) -> bool:
             over_answers.append(cell)
 
     foreign = over_figures + over_answers
-    if not row.cells[0] or all(re.fullmatch(r"[(\[{].*[)\]}]", cell) for cell in foreign):
+    if (
+        is_expected
+        or not row.cells[0]
+        or all(re.fullmatch(r"[(\[{].*[)\]}]", cell) for cell in foreign)
+    ):
         return bool(foreign)
     # "absent, absent" is a row of data, and so may be one or two rare answers.
     return len(set(over_figures)) >= 2 or len(set(foreign)) >= (2 if over_figures else 3)

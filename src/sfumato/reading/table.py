@@ -287,7 +287,9 @@ def _frame(columns: list[_Column]) -> pd.DataFrame:
     series = {each.name: pd.Series(each.values, dtype=each.values.dtype) for each in columns}
 
     # The estimators will judge the numbers afresh. Float64 tells them to take one as it is.
-    numbers = [Typed(each.name, "number", each.values) for each in columns if each.kind == "number"]
+    numbers = [
+        Typed(each.name, "number", each.values, ()) for each in columns if each.kind == "number"
+    ]
     roles, pairs = decide_with_pairs(numbers, {})
     in_pairs = {name for pair in pairs for name in pair.columns}
     for cells, role in zip(numbers, roles, strict=True):

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sfumato._columns.cells import cells_of
+from sfumato._columns.cells import array_of, cells_of
 from sfumato.reading.header import unique_names
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
@@ -92,7 +92,7 @@ def _grid(names: list[str], columns: list[pd.Series], missing: list[str], notes:
     rows = np.arange(1, len(columns[0]) + 1)
     grid = Grid({}, {}, rows, notes)
     for name, column in zip(unique_names(names), columns, strict=True):
-        grid.by_name[name] = cells_of(name, column.array, rows, missing)
+        grid.by_name[name] = cells_of(name, array_of(column), rows, missing)
         grid.as_typed[name] = column.array
     return grid
 
