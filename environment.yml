@@ -10,6 +10,7 @@ dependencies:
   - ipykernel=7.4.0
   - ipython=9.17.1
   - ipywidgets=8.1.9
+  - jinja2=3.1.6
   - joblib=1.6.0
   - jupyterlab=4.6.4
   - kmodes=0.12.2
@@ -34,6 +35,7 @@ dependencies:
   - tqdm=4.70.1
   - pip
   - pip:
+      - click==8.5.1
       - narwhals==2.31.0
       - pyreadstat==1.3.9
       - stepmix==3.0.0

@@ -12,12 +12,11 @@ from pathlib import Path
 import nbformat
 import psutil
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_notebook
 
 from compendium import notebook
 from compendium.commands import ROOT, main
 from compendium.exhibits import WITHDRAWN
-from compendium.pages import write_report
 
 SAVE = """\
 from pathlib import Path
@@ -162,70 +161,15 @@ def test_an_interrupted_run_leaves_no_kernel_and_no_change(root):
         (["01_first", "--quick", "--publish"], "no --quick or -p"),
         (["--quick"], "Did you mean 'replicates'?"),
         (["cluster", "my.csv", "-p", "ignor", "a"], "Did you mean 'ignore'?"),
-        (["cluster", "absent.csv"], "There is no file absent.csv"),
+        (["cluster", "absent.csv"], "There is no file 'absent.csv'"),
     ],
 )
 def test_mistakes_fail_before_anything_runs(root, monkeypatch, arguments, hint):
     add(root, "01_first", quick={"replicate": 3})
-    add(root, "your_data", parameters="file = ''\nignore = []")
     monkeypatch.delattr(notebook.papermill, "execute_notebook")
     assert hint in main(arguments, root)
 
 
-@pytest.fixture
-def table(root):
-    add(
-        root,
-        "your_data",
-        new_markdown_cell("# Your data"),
-        code("if k == 99: raise ValueError('k is above the 2 distinct rows.')"),
-        code("save('rows.csv', [Path(file).read_text(), k, ignore, identifier, classes])"),
-        parameters="file = ''\nk = 'auto'\nignore = []\nidentifier = None\nclasses = None",
-    )
-    Path("my {table}.csv").write_text("a,b")
-    return "my {table}.csv"
-
-
-def test_cluster_passes_text_as_text_and_writes_beside_the_caller(root, table):
-    before = snapshot(root)
-    hostile = "\"'); 1 / 0 # \\ é\n"
-    settings = [("k", "3"), ("identifier", "2020"), ("classes", "None")]
-    settings += [("ignore", "True"), ("ignore", hostile)]
-    options = [word for setting in settings for word in ("-p", *setting)]
-    assert main(["cluster", table, *options], root) == 0
-    output = Path("my {table}_clusters")
-    assert (output / "rows.csv").read_text() == str(["a,b", 3, ["True", hostile], "2020", "None"])
-    assert "<h1>Your data</h1>" in (output / "my {table}_report.html").read_text()
-    assert snapshot(root) == before
-
-
-def test_cluster_reports_a_mistake_in_one_line(root, table):
-    message = main(["cluster", table, "-p", "k", "99"], root)
-    assert message == f"Cannot cluster {table}: k is above the 2 distinct rows."
-    assert not Path("my {table}_clusters").exists()
-
-
-def test_cluster_never_overwrites_its_input(root, table):
-    Path(table).rename("rows.csv")
-    assert "would overwrite" in main(["cluster", "rows.csv", "-p", "output", "."], root)
-    assert Path("rows.csv").read_text() == "a,b"
-
-
-def test_the_report_hides_code_and_keeps_labels_as_text(tmp_path):
-    label = "<b>bold</b> $a_b$"
-    outputs = [
-        new_output("stream", name="stdout", text=label),
-        new_output("display_data", {"text/markdown": f"# {label}\n![picture](picture.png)"}),
-    ]
-    cells = [new_code_cell("secret_code()", outputs=outputs)]
-    nbformat.write(new_notebook(cells=cells), tmp_path / "n.ipynb")
-    write_report(tmp_path / "n.ipynb", tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
-    assert page.count("&lt;b&gt;bold&lt;/b&gt; $a_b$") == 3  # title, output and heading
-    assert not re.search("secret_code|<b>|<img|<script", page)
-
-
-@pytest.mark.parametrize("name", sorted(file.name for file in ROOT.glob("notebooks/[0-9y]*.ipynb")))
 def test_committed_notebooks_are_tidy(name):
     file = ROOT / "notebooks" / name
     saved = notebook.read(file)

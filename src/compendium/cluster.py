@@ -1,43 +1,49 @@
-"""Run the your_data notebook on a user's table."""
+"""`./run_all.sh cluster`: the `sfumato cluster` command, which here also takes -p NAME VALUE."""
 
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
+import shlex
 
-from compendium import notebook
-from compendium.notebook import CellError, RunError
-from compendium.pages import write_report
-from compendium.rebuild import move_files
+import click
+
+from compendium.notebook import RunError, check_name
+from sfumato import command
+
+_OPTIONS = {
+    str(option.name): option.opts[0]
+    for option in command.cluster.params
+    if isinstance(option, click.Option) and not option.is_flag
+} | {"classes": "--outcome"}
 
 
-def cluster(template: Path, table: Path, settings: Sequence[Sequence[str]]) -> Path:
-    """Cluster `table` with a copy of the notebook `template`, and return the report's path."""
-    parameters = notebook.parse_parameters(notebook.read(template), template.stem, settings)
-    if "file" in parameters:
-        raise RunError("Give the file after `cluster`, not with -p.")
-    if not table.is_file():
-        raise RunError(f"There is no file {table}.")
-    output = Path(str(parameters.get("output", f"{table.stem}_clusters"))).expanduser().resolve()
-    if output.exists() and not output.is_dir():
-        raise RunError(f"The output folder {output} is a file.")
-    report = f"{table.stem}_report.html"
+def cluster(arguments: list[str]) -> None:
+    """Run the command. Its errors name options as -p does."""
+    try:
+        command.cluster.main(
+            _as_options(arguments), "./run_all.sh cluster", standalone_mode=False, obj=_spelled
+        )
+    except click.ClickException as error:
+        raise RunError(error.format_message()) from None
+    except click.Abort:
+        raise KeyboardInterrupt from None
 
-    # Staged, so that a failed run leaves an earlier report and its CSV together and whole.
-    with tempfile.TemporaryDirectory() as temporary:
-        stage = Path(temporary).resolve() / "output"
-        stage.mkdir()
-        parameters |= {"file": str(table.absolute()), "output": str(stage)}
-        print(f"Clustering {table}")
-        try:
-            executed = notebook.execute(template, parameters, {str(stage): output.name})
-        except CellError as error:
-            if error.kind == "ValueError":
-                raise RunError(f"Cannot cluster {table}: {error.reason}") from None
-            raise
-        write_report(executed, stage / report)
-        for file in stage.rglob("*"):
-            target = output / file.relative_to(stage)
-            if target.exists() and target.samefile(table):
-                raise RunError(f"The results would overwrite {table}. Use -p output FOLDER.")
-        move_files(stage, output)
-    return output / report
+
+def _as_options(arguments: list[str]) -> list[str]:
+    """The arguments, with each -p NAME VALUE as --name=VALUE.
+
+    >>> _as_options(["a.csv", "-p", "missing", "-999,NA", "--overwrite"])
+    ['a.csv', '--missing=-999,NA', '--overwrite']
+    """
+    words, options = iter(arguments), []
+    for word in words:
+        if word != "-p":
+            options.append(word)
+            continue
+        name, value = next(words, ""), next(words, None)
+        if value is None:
+            raise RunError("-p needs a name and a value.")
+        check_name(name, _OPTIONS, "parameter of cluster called")
+        options.append(f"{_OPTIONS[name]}={value}")
+    return options
+
+
+def _spelled(option: str, value: str) -> str:
+    return f"-p {option} {shlex.quote(value)}"

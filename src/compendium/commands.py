@@ -39,6 +39,8 @@ def _dispatch(arguments: list[str], root: Path) -> None:
     match arguments:
         case ["benchmark", *rest]:
             _python(Path.cwd(), str(root / "benchmarks" / "run.py"), *rest)
+        case ["cluster", *rest]:
+            cluster(["--help" if word == "-h" else word for word in rest])
         case ["help"] | ["-h" | "--help", *_] | [*_, "-h" | "--help"]:
             print(Path(__file__).with_name("help.txt").read_text(encoding="utf-8"), end="")
         case ["lab", *rest]:
@@ -52,18 +54,13 @@ def _dispatch(arguments: list[str], root: Path) -> None:
             _python(root, "-m", "mypy")
             _python(root, "-m", "pytest", "-q")
             _rebuild(["--quick"], root)
-        case ["cluster", *rest]:
-            parser = _parser("./run_all.sh cluster")
-            parser.add_argument("file", type=Path, metavar="FILE")
-            options = parser.parse_args(rest)
-            report = cluster(root / "notebooks" / f"{YOUR_DATA}.ipynb", options.file, options.p)
-            print(f"Report: {report}\nThe rows with their clusters are in the same folder.")
         case _:
             _rebuild(arguments, root)
 
 
 def _rebuild(arguments: list[str], root: Path) -> None:
-    parser = _parser("./run_all.sh")
+    parser = argparse.ArgumentParser(prog="./run_all.sh", add_help=False, allow_abbrev=False)
+    parser.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--publish", action="store_true")
@@ -123,12 +120,6 @@ def _report_edits(sources: dict[str, NotebookNode]) -> bool:
     if edited:
         print("So the results go to build/custom/. To replace the published ones, add --publish.")
     return edited
-
-
-def _parser(command: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=command, add_help=False, allow_abbrev=False)
-    parser.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
-    return parser
 
 
 def _python(folder: Path, *arguments: str) -> None:

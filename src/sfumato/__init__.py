@@ -9,11 +9,15 @@ if TYPE_CHECKING:
     from sfumato.kmodes.estimator import FuzzyKModes
     from sfumato.kprototypes.estimator import FuzzyKPrototypes
     from sfumato.reading import read_table
+    from sfumato.reporting.report import Report
+
+__version__ = "0.1.0"
 
 __all__ = [
     "FuzzyKMeans",
     "FuzzyKModes",
     "FuzzyKPrototypes",
+    "Report",
     "datasets",
     "intervals",
     "metrics",
@@ -27,6 +31,7 @@ _HOMES = {
     "FuzzyKMeans": "kmeans.estimator",
     "FuzzyKModes": "kmodes.estimator",
     "FuzzyKPrototypes": "kprototypes.estimator",
+    "Report": "reporting.report",
     "read_table": "reading",
 }
 

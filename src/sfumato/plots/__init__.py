@@ -15,6 +15,7 @@ from sfumato.plots.report import (
     stability_bars,
     use_fonts_for,
 )
+from sfumato.plots.splits import cluster_splits
 from sfumato.plots.style import PALETTE, literal, use_style
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "attribute_weights",
     "category_profiles",
     "cluster_profiles",
+    "cluster_splits",
     "column_importances",
     "interval_boxes",
     "k_sweep",

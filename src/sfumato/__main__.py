@@ -1,0 +1,4 @@
+from sfumato.command import run
+
+if __name__ == "__main__":
+    run()
