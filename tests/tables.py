@@ -8,6 +8,8 @@ from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, intervals
 ESTIMATORS = [
     FuzzyKMeans(3, random_state=0),
     FuzzyKMeans(3, membership="power", random_state=0),
+    FuzzyKMeans(3, prototype="medoid", random_state=0),
+    FuzzyKMeans(3, membership="power", metric="mahalanobis", random_state=0),
     FuzzyKModes(3, random_state=0),
     FuzzyKModes.variant("FWKM", 3, init="k-means++", random_state=0),
     FuzzyKModes.variant("MFWKM-PD", 3, init="random", n_init=2, max_iter=8, random_state=0),

@@ -201,4 +201,4 @@ def test_warns_when_passes_run_out():
 def test_a_sentinel_value_does_not_blur_the_other_groups():
     groups = np.arange(200) % 2
     X = np.r_[np.random.default_rng(0).normal(groups, 0.1), 999_999_999][:, None]
-    assert ari([*groups, 2], FuzzyKMeans(3, random_state=0).fit_predict(X)) == 1
+    assert ari([*groups, 2], FuzzyKMeans(3, scale="range", random_state=0).fit_predict(X)) == 1

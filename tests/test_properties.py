@@ -156,6 +156,8 @@ def test_thread_limits_are_obeyed():
 @pytest.mark.parametrize("limit", [1, 2])
 def test_a_limit_that_ends_during_a_fit_is_not_put_back(limit):
     before = threadpool_info()
+    if limit > min(library["num_threads"] for library in before):
+        pytest.skip("A return to one thread cannot be told from the fit's own hold.")
     users = threadpool_limits(limit)
     with threads.threads():
         users.restore_original_limits()

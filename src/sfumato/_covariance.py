@@ -59,7 +59,13 @@ def mahalanobis(z: Floats, mean: Floats, precision: Floats) -> Floats:
     slope = (precision @ mean[..., None])[..., 0]
     squares = (-2 * slope.reshape(-1, n_columns) @ z).reshape(*mean.shape[:2], n_rows)
     squares += np.vecdot(slope, mean)[..., None]
-    for start, own in enumerate(precision):  # one at a time, to stay in cache
-        mapped = (own.reshape(-1, n_columns) @ z).reshape(-1, n_columns, n_rows)
-        squares[start] += np.einsum("kdb,db->kb", mapped, z)
+    add_quadratic(squares, z, precision)
     return squares
+
+
+def add_quadratic(totals: Floats, z: Floats, matrices: Floats) -> None:
+    """Add zᵀ A z to totals (s, k, b), for rows (d, b) and matrices (s, k, d, d)."""
+    n_columns, n_rows = z.shape
+    for start, own in enumerate(matrices):  # one at a time, to stay in cache
+        mapped = (own.reshape(-1, n_columns) @ z).reshape(-1, n_columns, n_rows)
+        totals[start] += np.einsum("kdb,db->kb", mapped, z)

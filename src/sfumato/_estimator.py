@@ -47,11 +47,12 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
     @abstractmethod
     def _learn_schema(self, source: Source) -> Schema: ...
 
-    @abstractmethod
-    def _learn_encoder(self, source: Source, schema: Schema) -> Encoder: ...
+    # A subclass defines these two, or else the whole of `_train`.
+    def _learn_encoder(self, source: Source, schema: Schema) -> Encoder:
+        raise NotImplementedError
 
-    @abstractmethod
-    def _solve(self, blocks: Blocks) -> tuple[Method, Run]: ...
+    def _solve(self, blocks: Blocks) -> tuple[Method, Run]:
+        raise NotImplementedError
 
     @abstractmethod
     def _describe(self, source: Source, run: Run) -> None:
@@ -165,10 +166,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         self._schema = self._learn_schema(source)
         self.ignored_columns_ = self._schema.ignored_by_name()
         source = self._schema.conform(source)
-        self._encoder = self._learn_encoder(source, self._schema)
-        blocks = source.blocks(self._encoder.blocks, keep=True)
-
-        self._method, run = self._solve(blocks)
+        blocks, self._method, run = self._train(source)
         self._parameters = self._method.estimate(run.sums)
         self._coefficients = self._method.expand(self._parameters)
         self.objective_ = run.objective
@@ -184,6 +182,16 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         self._describe(source, run)
         return run
 
+    def _train(self, source: Source) -> tuple[Blocks, Method, Run]:
+        """Learn the encoder, and solve the rows that it encodes."""
+        self._encoder = self._learn_encoder(source, self._schema)
+        blocks = source.blocks(self._encoder.blocks, keep=True)
+        return blocks, *self._solve(blocks)
+
+    def _labels(self, source: Source) -> Ints:
+        of_block = partial(_labels, self._method, self._coefficients)
+        return source.blocks(self._encoder.blocks).stack(of_block, (), np.intp)
+
     def _doubts(self, run: Run) -> list[str]:
         doubts = []
         if run.stop_reason == "cycle":
@@ -192,7 +200,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         elif run.stop_reason == "max_iter" and self.tol > 0:
             doubts.append(f"The fit did not converge in max_iter={self.max_iter} passes.")
         k = self._coefficients.shape[1]
-        n_used = np.count_nonzero(np.asarray(np.bincount(self.labels_, minlength=k)))
+        n_used = np.count_nonzero(np.asarray(np.bincount(self.labels_ + 1, minlength=k + 1))[1:])
         if n_used < k:
             doubts.append(f"Only {n_used} of {k} clusters are in use: the rest are no row's label.")
         return doubts
@@ -251,7 +259,7 @@ def _memberships(method: Method, coefficients: Floats, block: Block) -> Floats:
 
 
 def _labels(method: Method, coefficients: Floats, block: Block) -> Ints:
-    return _memberships(method, coefficients, block).argmax(axis=1)
+    return method.labels(block, coefficients)[0]
 
 
 def _coordinates(method: Method, parameters: object, block: Block) -> Floats:

@@ -1,7 +1,15 @@
 """Membership rules: from dissimilarities d of shape (..., k, b) to memberships u of that shape.
 
 Here k counts clusters and b rows. Each rule minimises its objective over u, with Σ u = 1 for a row.
-A rule overwrites d, which spares a pass its largest allocations.
+A rule may overwrite d, which spares a pass its largest allocations.
+
+A rule of your own is any function or callable object that takes d and returns an `Assignment`. Pass
+it as ``FuzzyKMeans(membership=rule)``. This one lets a row's pull fade with its loss:
+
+>>> def cauchy(d):
+...     u, pull, loss = Power(2.0)(d)
+...     return Assignment(u, pull / (1 + loss[..., None, :]), np.log1p(loss))
+>>> check_rule(cauchy)
 """
 
 from dataclasses import dataclass
@@ -11,7 +19,7 @@ import numpy as np
 from sfumato._engine.arrays import TINY, Floats, first_only
 from sfumato._engine.method import Assignment, Rule
 
-__all__ = ["Assignment", "Crisp", "Entropy", "Power", "Rule"]
+__all__ = ["Assignment", "Crisp", "Entropy", "Power", "Rule", "check_rule"]
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,39 @@ class Crisp:
         u = d
         u[:] = first_only(d == nearest)
         return Assignment(memberships=u, pull=u, loss=nearest[..., 0, :])
+
+
+def check_rule(rule: Rule) -> None:
+    """Try a rule on a few distances, and refuse it if what it returns would spoil a fit.
+
+    Parameters
+    ----------
+    rule : callable
+        From d of shape (..., k, b) to an `Assignment`.
+
+    Raises
+    ------
+    ValueError
+        With the part that is wrong.
+    """
+    if isinstance(rule, type):
+        raise ValueError(f"membership must be a rule, not its class: call {rule.__name__}(...).")
+    d = np.linspace(0.01, 1, 24).reshape(2, 3, 4)
+    result = rule(d.copy())
+    if not isinstance(result, tuple) or len(result) != len(Assignment._fields):
+        raise ValueError("A membership rule must return Assignment(memberships, pull, loss).")
+    shapes = d.shape, d.shape, d[:, 0].shape
+    for name, values, shape in zip(Assignment._fields, result, shapes, strict=True):
+        if np.shape(values) != shape:
+            raise ValueError(
+                f"For d of shape {d.shape}, which is (starts, clusters, rows), a membership rule's "
+                f"{name} must have shape {shape}, not {np.shape(values)}."
+            )
+    u = result[0]
+    if u.min() < 0 or u.sum(axis=-2).max() > 1 + 1e-6:
+        raise ValueError(
+            "A rule's memberships must not be negative, or sum to over 1 along axis -2 (clusters)."
+        )
 
 
 def _exp_in_place(values: Floats, rate: float) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from sfumato._engine.arrays import Floats, first_lowest
 from sfumato._engine.blocks import Blocks
 from sfumato._engine.method import Method
-from sfumato._engine.passes import Path, change, leaping_pass, plain_pass, tally_all
+from sfumato._engine.passes import Path, change, gather, leaping_pass, plain_pass
 from sfumato._engine.progress import progress
 
 StopReason = Literal["converged", "cycle", "max_iter"]
@@ -44,7 +44,7 @@ def iterate(
     may_leap = tol > 0 and method.smooth
     may_cycle = tol > 0 and not method.smooth
 
-    sums, objective = tally_all(blocks, method, coefficients)
+    sums, objective = gather(blocks, method, coefficients)
     path = Path(sums, sums, sums, objective)
     landmark = sums
     active = np.arange(n_starts)

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from sfumato._engine.arrays import Floats, first_only
+from sfumato._engine.arrays import Floats, Ints, first_only
 from sfumato._engine.blocks import Block, Blocks
 
 Parameters = TypeVar("Parameters")
@@ -84,12 +84,24 @@ class Method(ABC, Generic[Parameters]):
 
         return blocks.reduce(of_block, np.add)
 
+    def distances(self, block: Block, coefficients: Floats) -> Floats:
+        """The dissimilarities (s, k, b) of a block's rows."""
+        return block.dot(coefficients)
+
     def assign(self, block: Block, coefficients: Floats) -> Assignment:
-        return self.rule(block.dot(coefficients))
+        return Assignment(*self.rule(self.distances(block, coefficients)))
 
     def memberships(self, block: Block, coefficients: Floats) -> Floats:
         """(s, k, b)."""
         return self.assign(block, coefficients).memberships
+
+    def labels(self, block: Block, coefficients: Floats) -> Ints:
+        """(s, b): each row's cluster of largest membership."""
+        return self.memberships(block, coefficients).argmax(axis=-2)
+
+    def complete(self, blocks: Blocks, sums: Floats, coefficients: Floats) -> Floats:
+        """A pass's sums, with whatever else `estimate` needs that takes a second look at rows."""
+        return sums
 
     def tally(self, block: Block, coefficients: Floats) -> Tally:
         """The kernel: one block's part of the sums and of the objective."""

@@ -29,6 +29,12 @@ def tally_all(blocks: Blocks, method: Method, coefficients: Floats) -> Tally:
     return blocks.reduce(partial(_tally_in_batches, method, coefficients), Tally.plus)
 
 
+def gather(blocks: Blocks, method: Method, coefficients: Floats) -> Tally:
+    """All that the next estimate needs, and the objective of these coefficients."""
+    sums, objective = tally_all(blocks, method, coefficients)
+    return Tally(method.complete(blocks, sums, coefficients), objective)
+
+
 def _tally_in_batches(method: Method, coefficients: Floats, block: Block) -> Tally:
     """Run the kernel on as many starts at a time as the cache holds."""
     n_starts, n_clusters = coefficients.shape[:2]
@@ -50,14 +56,14 @@ def change(new: Floats, old: Floats) -> Floats:
 
 def plain_pass(blocks: Blocks, method: Method, path: Path) -> Path:
     """Update the prototypes from the last sums, then the memberships, then the sums."""
-    sums, objective = tally_all(blocks, method, method.coefficients(path.following))
+    sums, objective = gather(blocks, method, method.coefficients(path.following))
     return Path(path.current, path.following, sums, objective)
 
 
 def leaping_pass(blocks: Blocks, method: Method, path: Path) -> Path:
     """A pass from where the path is heading. A start that the leap makes worse stays put."""
     leap = _extrapolate(path)
-    sums, objective = tally_all(blocks, method, method.coefficients(leap))
+    sums, objective = gather(blocks, method, method.coefficients(leap))
     worse = objective > path.objective + 1e-13 * abs(path.objective)
     if worse.any():
         if not method.descends:  # its plain passes rise too, so nearing rest also counts

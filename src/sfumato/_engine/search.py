@@ -16,6 +16,7 @@ from sfumato._engine.starts import Seeding
 
 RACE_ROWS = 4096
 RACE_ROWS_PER_CLUSTER = 128
+GLANCE_ROWS = 1024
 ROUGH_TOL = 1e-3  # for a stage that only prepares the next
 
 
@@ -76,6 +77,12 @@ class Search:
         """The best run over all rows from some coefficients. Given seeds keep their order."""
         run = best(iterate(self.blocks, method, coefficients, self.max_iter, self.tol))
         return largest_first(run) if self.seeds_were_drawn else run
+
+    def some_rows(self, method: Method) -> Block:
+        """The rows that seeds were drawn from, or as good a stand-in for the table."""
+        if self.seeds_were_drawn or self.blocks.n_rows <= GLANCE_ROWS:
+            return all_rows(self.sample or self.blocks)
+        return draw_sample(self.blocks, method, GLANCE_ROWS, seed=0)
 
     def _race(self, sample: Blocks, method: Method, coefficients: Floats) -> Floats:
         """Run every start on the sample, and let the whole table pick the winner: (1, k, f)."""

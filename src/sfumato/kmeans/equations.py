@@ -63,21 +63,26 @@ def prototypes(sums: Terms) -> tuple[Floats, Floats]:
     return safe_divide(sums.c, sums.one), safe_divide(sums.r, sums.one)
 
 
-def radius_weight(sums: Terms, c_g: Floats, r_g: Floats) -> Floats:
-    """Eq. 12: w = min(W_c / (W_c + W_r), ½), of shape (..., 1, 1).
-
-    W_c = Σ_i Σ_g u_ig·‖c_i − c_g‖² is the centres' scatter within clusters, and W_r the radii's.
+def scatter(sums: Terms, c_g: Floats, r_g: Floats) -> tuple[Floats, Floats]:
+    """The sums in Eq. 12: W_c = Σ_i Σ_g u_ig·‖c_i − c_g‖², and W_r likewise, each (..., 1, 1).
 
     >>> sums = Terms(*np.array([2.0, 6, 4, 20, 16]).reshape(5, 1, 1))  # 2 ± 0 and 4 ± 4
-    >>> radius_weight(sums, *prototypes(sums))
-    array([[0.2]])
+    >>> scatter(sums, *prototypes(sums))
+    (array([[2.]]), array([[8.]]))
     """
-    total_c = _over_clusters(sums.c_squared)
-    total_r = _over_clusters(sums.r_squared)
+    W_c = _over_clusters(sums.c_squared - _dot(c_g, 2 * sums.c - sums.one * c_g))
+    W_r = _over_clusters(sums.r_squared - _dot(r_g, 2 * sums.r - sums.one * r_g))
     # Scatter below rounding error counts as equal, so that a perfect fit has w = ½.
-    rounding = 1e-15 * np.maximum(abs(total_c), abs(total_r)) + TINY
-    W_c = np.maximum(total_c - _over_clusters(_dot(c_g, sums.c)), rounding)
-    W_r = np.maximum(total_r - _over_clusters(_dot(r_g, sums.r)), rounding)
+    rounding = 1e-15 * _over_clusters(abs(sums.c_squared) + abs(sums.r_squared)) + TINY
+    return np.maximum(W_c, rounding), np.maximum(W_r, rounding)
+
+
+def radius_weight(W_c: Floats, W_r: Floats) -> Floats:
+    """Eq. 12: w = min(W_c / (W_c + W_r), ½), from the `scatter` of centres and of radii.
+
+    >>> radius_weight(np.array([2.0]), np.array([8.0]))
+    array([0.2])
+    """
     return np.minimum(W_c / (W_c + W_r), 0.5)
 
 

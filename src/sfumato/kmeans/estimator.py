@@ -1,27 +1,36 @@
 """FuzzyKMeans: numbers and intervals."""
 
-from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from sfumato import _settings as settings
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source, TableLike, open_source
 from sfumato._engine import starts
-from sfumato._engine.arrays import Mask
-from sfumato._engine.blocks import Blocks
+from sfumato._engine.arrays import Floats, Mask
+from sfumato._engine.blocks import Block, Blocks
 from sfumato._engine.loop import Run
-from sfumato._engine.search import ROUGH_TOL, Search
+from sfumato._engine.search import Search
 from sfumato._engine.threads import threads
 from sfumato._estimator import FuzzyClusterer
 from sfumato._settings import Seed, is_number, is_one_of, require
 from sfumato.kmeans import corners, fuzziness
 from sfumato.kmeans.features import IntervalEncoder
+from sfumato.kmeans.fitting import Plan
+from sfumato.kmeans.gustafson_kessel import Ellipsoids, GustafsonKessel
+from sfumato.kmeans.medoids import Medoids
 from sfumato.kmeans.method import Means, Prototypes
-from sfumato.rules import Crisp, Entropy, Power, Rule
+from sfumato.rules import Crisp, Entropy, Power, Rule, check_rule
 
 _SEEDINGS = {"k-means++": starts.kmeans_plus_plus, "random": starts.random_memberships}
+_KINDS = {
+    ("mean", "euclidean"): Means,
+    ("medoid", "euclidean"): Medoids,
+    ("mean", "mahalanobis"): GustafsonKessel,
+}
+_PLAIN = {"noise": None, "prototype": "mean", "metric": "euclidean"}
 
 
 class FuzzyKMeans(FuzzyClusterer):
@@ -31,21 +40,35 @@ class FuzzyKMeans(FuzzyClusterer):
     Σ u·d + p Σ u·log u. X is a frame of numbers and pandas intervals, an (n, J, 2) array of bounds,
     or an (n, J) array of points, for which d = ‖c − c_g‖². Constant columns are ignored.
 
+    By default a few far rows take no part in the fit, though they get labels and memberships like
+    any other. Give a fuzziness or a scale for the plain published method.
+
     Parameters
     ----------
     n_clusters : int
         The number of clusters, k.
-    membership : {"entropy", "power", "crisp"}
-        The rule of EFC-ID and EFC, of FKM, or of EC-ID.
+    membership : {"entropy", "power", "crisp"} or a rule
+        The rule of EFC-ID and EFC, of FKM, or of EC-ID. For one of your own see `sfumato.rules`;
+        it holds its own fuzziness.
     fuzziness : float, "auto" or "balanced"
         p > 0 or m > 1. With D the number of columns that vary, "auto" is p = 2W / (n·D), for W the
         loss of a crisp fit, or m = 1 + min(1, 2/D). "balanced" is the paper's V_PC = V_PE or, if
         the two leap past each other, the last value before they do.
     radius_weight : float or "auto"
         w in [0, 0.5], or Eq. 12.
-    scale : {"range", "rms", None}
+    scale : {"auto", "range", "rms", None}
         Divide by the range of each variable, or by the root mean square of each centre and radius
-        column, as the authors do.
+        column, as the authors do. "auto" is the range without far rows, and counts a two-valued
+        column by its correlation with the others. Given a fuzziness and no noise, it is "range".
+    noise : float, "auto" or None
+        δ, the distance of Davé's noise cluster from every row, in the scaled units of √d.
+        Memberships then sum to less than 1, and rows beyond δ of every prototype get the label −1.
+        "auto" is the `outlier_distance_` of a crisp fit without the far rows.
+    prototype : {"mean", "medoid"}
+        Whether a prototype is a weighted mean, or one of the rows.
+    metric : {"euclidean", "mahalanobis"}
+        The second is Gustafson and Kessel's: each cluster has its own covariance of determinant 1,
+        for its centres and for its radii.
     init : "k-means++", "random" or table
         How to begin: from rows far apart, from random memberships, or from k rows like those of X.
     n_init : int
@@ -63,8 +86,15 @@ class FuzzyKMeans(FuzzyClusterer):
         The prototypes, in the input's units.
     radius_weight_, fuzziness_ : float
         The w, and the p or m, in use. The fuzziness of a crisp fit is 0.
+    outlier_distance_ : float
+        The √d beyond which `is_outlier` marks a row. With noise it is the δ in use.
+    medoid_indices_ : ndarray of shape (k,) or None
+        The positions in X of the rows that are the medoids.
+    covariances_, radius_covariances_ : ndarray of shape (k, J, J) or None
+        Gustafson and Kessel's shapes, in the input's units, with determinant 1 over the columns
+        that vary.
     memberships_, labels_, objective_, objective_history_, n_iter_, converged_, stop_reason_
-        See `fit`.
+        See `fit`. The objective leaves out any rows that were set aside.
 
     References
     ----------
@@ -81,17 +111,20 @@ class FuzzyKMeans(FuzzyClusterer):
 
     _encoder: IntervalEncoder
     _method: Means
-    _parameters: Prototypes
+    _parameters: Prototypes | Ellipsoids
     _weights_are_counts = False
 
     def __init__(
         self,
         n_clusters: int = 2,
         *,
-        membership: str = "entropy",
+        membership: str | Rule = "entropy",
         fuzziness: float | str = "auto",
         radius_weight: float | str = "auto",
-        scale: str | None = "range",
+        scale: str | None = "auto",
+        noise: float | str | None = None,
+        prototype: str = "mean",
+        metric: str = "euclidean",
         init: str | TableLike = "k-means++",
         n_init: int = 10,
         max_iter: int = 300,
@@ -103,6 +136,9 @@ class FuzzyKMeans(FuzzyClusterer):
         self.fuzziness = fuzziness
         self.radius_weight = radius_weight
         self.scale = scale
+        self.noise = noise
+        self.prototype = prototype
+        self.metric = metric
         self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
@@ -110,7 +146,9 @@ class FuzzyKMeans(FuzzyClusterer):
         self.random_state = random_state
 
     def make_rule(self, fuzziness: float) -> Rule:
-        """The membership rule at a fuzziness. Override it to try a rule of your own."""
+        """The membership rule at a fuzziness."""
+        if not isinstance(self.membership, str):
+            return self.membership
         if self.membership == "crisp":
             return Crisp()
         return Entropy(fuzziness) if self.membership == "entropy" else Power(fuzziness)
@@ -135,12 +173,50 @@ class FuzzyKMeans(FuzzyClusterer):
         2.0
         """
         self._check_settings()
+        self._require_plain("critical_fuzziness", "noise", "prototype", "metric")
         with threads():
             source = open_source(X)
             schema = self._learn_schema(source)
             source = schema.conform(source)
-            encoder = self._learn_encoder(source, schema)
-            return fuzziness.critical_p(source.blocks(encoder.blocks), self._crisp_means(encoder))
+            plan = self._plan(schema)
+            encoder = plan.learn_encoder(source)
+            return fuzziness.critical_p(source.blocks(encoder.blocks), plan.crisp_means(encoder))
+
+    def is_outlier(self, X: TableLike) -> Mask:
+        """Whether each row is farther than `outlier_distance_` from every prototype.
+
+        That is three times the distance that holds three quarters of the widest cluster's rows, or
+        δ if there is a noise cluster.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n,)
+
+        Examples
+        --------
+        >>> X = [[x] for x in [*range(10), *range(50, 60), -999]]
+        >>> model = FuzzyKMeans(2, random_state=0).fit(X)
+        >>> model.cluster_centers_.ravel(), model.is_outlier([[3], [55], [-999], [55_000]])
+        (array([ 4.5, 54.5]), array([False, False,  True,  True]))
+        """
+        check_is_fitted(self)
+        return self._per_row(X, partial(_is_beyond, self.outlier_distance_**2), (), bool)
+
+    def embed_prototypes(self) -> Floats:
+        """The prototypes as points in the space of `embed`, for plots and `metrics.xie_beni`.
+
+        Returns
+        -------
+        ndarray of shape (k, dimensions)
+        """
+        check_is_fitted(self)
+        centers, radii, w = self._parameters[:3]
+        return self._method.weigh(centers[0], radii[0], w.item())
 
     def is_label_stable(self, X: TableLike) -> Mask:
         """Whether each row keeps its cluster wherever in its intervals its true value lies.
@@ -164,6 +240,7 @@ class FuzzyKMeans(FuzzyClusterer):
         array([ True, False])
         """
         check_is_fitted(self)
+        self._require_plain("is_label_stable", "noise", "metric")
         of_block = partial(corners.keeps_label, self._encoder.layout, self._coefficients[0])
         with threads():
             boxes = self._reopen(X).blocks(partial(corners.boxes, self._encoder))
@@ -172,78 +249,93 @@ class FuzzyKMeans(FuzzyClusterer):
     def _check_settings(self) -> None:
         settings.require_count("n_clusters", self.n_clusters)
         settings.require_count("n_init", self.n_init)
-        settings.require_option("membership", self.membership, ["entropy", "power", "crisp"])
-        settings.require_option("scale", self.scale, ["range", "rms", None])
+        settings.require_option("scale", self.scale, ["auto", "range", "rms", None])
+        settings.require_option("prototype", self.prototype, ["mean", "medoid"])
+        settings.require_option("metric", self.metric, ["euclidean", "mahalanobis"])
         if isinstance(self.init, str):
             settings.require_option("init", self.init, _SEEDINGS)
-        p, least = self.fuzziness, self._least_fuzziness
+        p, least = self.fuzziness, fuzziness.least(self.membership)
         valid = is_one_of(p, ["auto", "balanced"]) or (is_number(p) and p > least)
         require(valid, "fuzziness", p, f"'auto', 'balanced' or above {least}")
         w = self.radius_weight
         valid = is_one_of(w, ["auto"]) or (is_number(w) and 0 <= w <= 0.5)
         require(valid, "radius_weight", w, "'auto' or a number from 0 to 0.5")
+        delta = self.noise
+        valid = is_one_of(delta, [None, "auto"]) or (is_number(delta) and 0 < delta < 1e150)
+        require(valid, "noise", delta, "None, 'auto' or a distance above 0")
 
-    @property
-    def _least_fuzziness(self) -> int:
-        return 1 if self.membership == "power" else 0
+        if callable(self.membership):
+            check_rule(self.membership)
+            require(p == "auto", "fuzziness", p, "left at 'auto', as the rule holds its own")
+        else:
+            valid = is_one_of(self.membership, ["entropy", "power", "crisp"])
+            require(valid, "membership", self.membership, "'entropy', 'power', 'crisp' or a rule")
+        if p == "balanced":  # its two indices are for memberships that sum to 1
+            self._require_plain("fuzziness='balanced'", "noise")
+        if self.prototype == "medoid":  # a covariance is about a mean
+            self._require_plain("prototype='medoid'", "metric")
+
+    def _require_plain(self, what: str, *switches: str) -> None:
+        for name in switches:
+            if (value := getattr(self, name)) != _PLAIN[name]:
+                raise ValueError(f"{what} cannot be combined with {name}={value!r}.")
 
     def _learn_schema(self, source: Source) -> Schema:
         return Schema.of_measurements(source)
 
-    def _learn_encoder(self, source: Source, schema: Schema) -> IntervalEncoder:
-        return IntervalEncoder.learn(source, schema, self.scale, self.n_clusters)
+    def _plan(self, schema: Schema) -> Plan:
+        return Plan(
+            n_clusters=self.n_clusters,
+            membership=self.membership,
+            fuzziness=self.fuzziness,
+            radius_weight=self.radius_weight,
+            scale=self.scale,
+            noise=self.noise,
+            kind=_KINDS[self.prototype, self.metric],
+            draws_seeds=isinstance(self.init, str),
+            make_rule=self.make_rule,
+            make_search=self._search,
+            schema=schema,
+        )
 
-    def _crisp_means(self, encoder: IntervalEncoder) -> Means:
-        w: float | None
-        if not encoder.has_intervals:
-            w = 0.0
-        elif self.radius_weight != "auto":
-            w = float(self.radius_weight)
-        elif encoder.centers_are_idle or not encoder.layout.n_radii:
-            w = 0.5  # for constant centres, Eq. 12 would give 0 and discard the radii too
-        else:
-            w = None
-        return Means(Crisp(), encoder.layout, w, encoder.gain)
-
-    def _solve(self, blocks: Blocks) -> tuple[Means, Run]:
-        crisp = self._crisp_means(self._encoder)
-        search = self._search(blocks, crisp)
-
-        def means_at(value: float) -> Means:
-            return replace(crisp, rule=self.make_rule(value))
-
-        crisp_run = None
-        if self.membership == "crisp":
-            self.fuzziness_ = 0.0
-        elif is_number(self.fuzziness):
-            self.fuzziness_ = float(self.fuzziness)
-        elif self.membership == "power":
-            self.fuzziness_ = fuzziness.default_m(crisp)
-        else:
-            crisp_run = replace(search, tol=max(self.tol, ROUGH_TOL)).run(crisp)
-            self.fuzziness_ = fuzziness.default_p(crisp, crisp_run)
-        if self.fuzziness == "balanced" and self.membership != "crisp" and self.n_clusters > 1:
-            least = self._least_fuzziness
-            self.fuzziness_ = fuzziness.balanced(search, means_at, self.fuzziness_, least)
-
-        means = means_at(self.fuzziness_)
-        if crisp_run and self.fuzziness == "auto":
-            return means, search.finish(means, crisp.coefficients(crisp_run.sums))
-        return means, search.run(means)
-
-    def _search(self, blocks: Blocks, means: Means) -> Search:
-        k, rng = self.n_clusters, settings.generator(self.random_state)
-        init = self.init
+    def _search(self, blocks: Blocks, encoder: IntervalEncoder, means: Means) -> Search:
+        k, init, rng = self.n_clusters, self.init, settings.generator(self.random_state)
+        self._encoder = encoder  # which encodes the given seeds
         seeding = _SEEDINGS[init] if isinstance(init, str) else self._given_seeds(init, k)[1]
         return Search.prepare(blocks, means, k, seeding, self.n_init, rng, self.max_iter, self.tol)
 
+    def _train(self, source: Source) -> tuple[Blocks, Means, Run]:
+        fit = self._plan(self._schema).fit(source)
+        self._encoder = fit.encoder
+        self._has_merged = fit.spreads.have_merged()
+        self.fuzziness_ = fit.fuzziness
+        self.outlier_distance_ = fit.method.noise or float(np.sqrt(fit.spreads.reach()))
+        self.medoid_indices_ = None
+        if isinstance(fit.method, Medoids):
+            self.medoid_indices_ = fit.method.positions(fit.blocks, fit.run.sums)
+        return fit.blocks, fit.method, fit.run
+
     def _describe(self, source: Source, run: Run) -> None:
-        self.cluster_centers_, self.cluster_radii_ = self._encoder.decode(self._parameters)
-        self.radius_weight_ = self._parameters.radius_weight.item()
+        parameters = self._parameters
+        self.cluster_centers_, self.cluster_radii_ = self._encoder.decode(
+            parameters.centers[0], parameters.radii[0]
+        )
+        self.radius_weight_ = parameters.radius_weight.item()
+        self.covariances_ = self.radius_covariances_ = None
+        if isinstance(parameters, Ellipsoids):
+            self.covariances_, self.radius_covariances_ = self._encoder.decode_shapes(
+                parameters.center_shapes[0], parameters.radius_shapes[0]
+            )
+        if self.noise is not None:
+            self.labels_ = self._labels(source)
 
     def _doubts(self, run: Run) -> list[str]:
         doubts = super()._doubts(run)
-        if self._method.has_merged(run.sums, self._coefficients):
+        if self._has_merged:
             advice = "Lower the fuzziness, or ask for fewer clusters."
             doubts.insert(0, f"Some prototypes merged. {advice}")
         return doubts
+
+
+def _is_beyond(reach: float, method: Means, coefficients: Floats, block: Block) -> Mask:
+    return ~(method.distances(block, coefficients)[0].min(axis=0) <= reach)

@@ -9,10 +9,13 @@ import numpy as np
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._columns.table import Numbers, Table, rounding_error
-from sfumato._engine.arrays import Floats, Ints
+from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._engine.blocks import Block, LocalBlocks, block_spans
-from sfumato.kmeans.method import Layout, Prototypes
+from sfumato.kmeans import scaling
+from sfumato.kmeans.method import Layout
 from sfumato.kmeans.moments import Survey, centers_and_radii
+
+SAMPLED_ROWS = 2048  # for the guards of the default scale
 
 
 @dataclass(frozen=True)
@@ -30,25 +33,50 @@ class IntervalEncoder:
 
     @classmethod
     def learn(
-        cls, source: Source, schema: Schema, scale: str | None, n_clusters: int
+        cls,
+        source: Source,
+        schema: Schema,
+        scale: str | None,
+        n_clusters: int,
+        near: Source | None = None,
     ) -> "IntervalEncoder":
+        """Under the scale "auto", ranges are the `inner_bounds` of `near`, if it is given."""
         positions, n_variables = schema.measured, len(schema.measured)
         has_intervals = "interval" in schema.kinds.values()
-        survey = source.reduce(partial(Survey.of, positions, has_intervals), add)
+        chance = SAMPLED_ROWS / source.n_rows if scale == "auto" else 0
+        survey_of = partial(Survey.of, positions, has_intervals, chance)
+        survey = source.reduce(survey_of, add)
         moments = survey.moments
 
         ranges = moments.high - moments.low
         rounding = rounding_error(survey.lowest, survey.highest)  # radii inherit their bounds'
         kept = np.flatnonzero(ranges.reshape(-1, n_variables) > rounding)
-        divisor = _divisors(survey, scale)[kept]
+        mean = np.zeros(2 * n_variables)
+        mean[: len(moments.mean)] = moments.mean
+        if scale == "auto":
+            lowest, highest = survey.lowest, survey.highest
+            if near is not None:
+                inner = scaling.inner_bounds(
+                    survey if near is source else near.reduce(survey_of, add)
+                )
+                varies = inner[1] - inner[0] > rounding_error(*inner)
+                lowest, highest = np.where(varies, inner, (lowest, highest))
+            divisor = np.tile((highest - lowest) / scaling.relatedness(survey), 2)[kept]
+            # A mean dragged far from the other values would round their differences away.
+            mean[:n_variables] = mean[:n_variables].clip(lowest, highest)
+            mean[n_variables:] = np.minimum(mean[n_variables:], highest - lowest)
+        elif scale == "range":
+            divisor = np.tile(survey.highest - survey.lowest, 2)[kept]
+        elif scale == "rms":
+            divisor = scaling.root_mean_squares(survey)[kept]
+        else:
+            divisor = np.ones(len(kept))
         widest = float((ranges[kept] / divisor).max()) if len(kept) else 1.0
 
         scatter = moments.scatter[kept] / divisor**2
         is_center = kept < n_variables
-        negligible = 1e-3 if scale == "range" else 0
+        negligible = 1e-3 if scale in ("auto", "range") else 0
         idle = bool(scatter[is_center].sum() <= negligible * scatter[~is_center].sum())
-        mean = np.zeros(2 * n_variables)
-        mean[: len(moments.mean)] = moments.mean
         return cls(
             positions, has_intervals, mean, kept, divisor * widest, widest**2, idle, n_clusters
         )
@@ -58,13 +86,28 @@ class IntervalEncoder:
         n_centers = int(np.count_nonzero(self.kept < len(self.positions)))
         return Layout(n_centers, len(self.kept) - n_centers)
 
-    def decode(self, prototypes: Prototypes) -> tuple[Floats, Floats]:
-        """One start's centres and radii, each (k, J), in the input's units."""
-        scaled = np.hstack([prototypes.centers[0], prototypes.radii[0]])
+    def decode(self, centers: Floats, radii: Floats) -> tuple[Floats, Floats]:
+        """The features' centres and radii as those of the input, each (k, J)."""
+        scaled = np.hstack([centers, radii])
         columns = np.tile(self.mean, (len(scaled), 1))
         columns[:, self.kept] += scaled * self.divisor
         n_variables = len(self.positions)
         return columns[:, :n_variables], np.maximum(columns[:, n_variables:], 0)
+
+    def decode_shapes(self, of_centers: Floats, of_radii: Floats) -> tuple[Floats, Floats]:
+        """Matrices of determinant 1 in the features' units as such in the input's, (k, J, J)."""
+        n_variables = len(self.positions)
+
+        def decoded(shapes: Floats, own: Mask) -> Floats:
+            logs = np.log(self.divisor[own])
+            stretch = np.exp(logs - logs.sum() / max(len(logs), 1))
+            at = self.kept[own] % n_variables
+            result = np.zeros((len(shapes), n_variables, n_variables))
+            result[:, at[:, None], at] = shapes * np.outer(stretch, stretch)
+            return result
+
+        is_center = self.kept < n_variables
+        return decoded(of_centers, is_center), decoded(of_radii, ~is_center)
 
     def blocks(self, table: Table) -> LocalBlocks:
         numbers = Numbers(table, self.positions, gaps_allowed=False)
@@ -93,15 +136,3 @@ class IntervalEncoder:
         if layout.n_radii:
             np.einsum("bj,bj->b", terms.r, terms.r, out=terms.r_squared[:, 0])
         return features
-
-
-def _divisors(survey: Survey, scale: str | None) -> Floats:
-    """What each centre and radius column is divided by."""
-    moments = survey.moments
-    if scale == "range":
-        ranges = survey.highest - survey.lowest
-        return np.concatenate([ranges, ranges])
-    if scale == "rms":
-        squares = moments.scatter + moments.weight * moments.mean**2
-        return np.sqrt(squares / max(moments.weight - 1, moments.weight / 2))
-    return np.ones(len(moments.mean))

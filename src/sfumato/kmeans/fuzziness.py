@@ -15,9 +15,14 @@ from sfumato._engine.search import Search
 from sfumato.kmeans.method import Means
 
 
+def least(membership: object) -> int:
+    """The fuzziness at which a rule becomes crisp."""
+    return 1 if membership == "power" else 0
+
+
 def default_p(crisp: Means, run: Run) -> float:
     """p = 2W / (n·D), for W the loss of a crisp run and D the columns: twice their variance."""
-    totals = crisp.layout.split(run.sums[0].sum(axis=0))
+    totals = crisp.layout.split(run.cluster_sums.sum(axis=0))
     rounding = 1e-15 * crisp.gain * ((totals.c_squared + totals.r_squared).item() or 1)
     loss = run.objective if run.objective > rounding else 1e-9 * rounding  # a perfect fit is crisp
     return 2 * loss / (totals.one.item() * _n_columns(crisp))
@@ -43,20 +48,20 @@ def critical_p(blocks: Blocks, means: Means) -> float:
 
 
 def balanced(
-    search: Search, means_at: Callable[[float], Means], guess: float, least: float
+    search: Search, means_at: Callable[[float], Means], guess: float, floor: float
 ) -> float:
     """The fuzziness at which V_PC = V_PE (Eq. 15, 16), sought on the log of its excess."""
     gaps: dict[float, float] = {}
 
     def gap(log_excess: float) -> float:
         if log_excess not in gaps:
-            means = means_at(least + np.exp(log_excess))
+            means = means_at(floor + np.exp(log_excess))
             run = search.run(means)
             of_block = partial(_coefficient_less_entropy, means, means.coefficients(run.sums))
-            gaps[log_excess] = search.blocks.reduce(of_block, add) / run.sums[..., 0].sum()
+            gaps[log_excess] = search.blocks.reduce(of_block, add) / run.cluster_sums[:, 0].sum()
         return gaps[log_excess]
 
-    here = float(np.log(guess - least))
+    here = float(np.log(guess - floor))
     step = 1.0 if gap(here) > 0 else -1.0
     while gap(here) * gap(here + step) > 0:
         here += step
@@ -65,7 +70,7 @@ def balanced(
     root = brentq(gap, here, here + step, xtol=1e-5)
     # Where the best partition changes, the indices can leap past each other: keep the crisp side.
     on_crisp_side = [tried for tried in gaps if gaps[tried] >= 0 and tried < root + 1e-4]
-    return least + float(np.exp(max(on_crisp_side)))
+    return floor + float(np.exp(max(on_crisp_side)))
 
 
 def _coefficient_less_entropy(means: Means, coefficients: Floats, block: Block) -> float:

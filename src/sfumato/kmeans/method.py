@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sfumato._engine.arrays import Floats, safe_divide
-from sfumato._engine.method import Method
+from sfumato._engine.arrays import Floats, Ints
+from sfumato._engine.blocks import Block
+from sfumato._engine.method import Assignment, Method
 from sfumato.kmeans import equations
 from sfumato.kmeans.equations import Terms
 from sfumato.rules import Crisp, Rule
@@ -70,6 +71,7 @@ class Means(Method[Prototypes]):
     layout: Layout
     fixed_weight: float | None = None  # w, where Eq. 12 is not to set it
     gain: float = 1.0
+    noise: float | None = None  # δ, the distance of a noise cluster from every row
     descends = True
 
     @property
@@ -78,27 +80,50 @@ class Means(Method[Prototypes]):
 
     def estimate(self, sums: Floats) -> Prototypes:
         terms = self.layout.split(sums)
-        c_g, r_g = equations.prototypes(terms)
+        return self.with_radius_weight(terms, *equations.prototypes(terms))
+
+    def with_radius_weight(self, sums: Terms, c_g: Floats, r_g: Floats) -> Prototypes:
         if self.fixed_weight is None:
-            return Prototypes(c_g, r_g, equations.radius_weight(terms, c_g, r_g))
-        return Prototypes(c_g, r_g, np.full((len(sums), 1, 1), self.fixed_weight))
+            w = equations.radius_weight(*equations.scatter(sums, c_g, r_g))
+        else:
+            w = np.full((len(c_g), 1, 1), self.fixed_weight)
+        return Prototypes(c_g, r_g, w)
 
     def expand(self, parameters: Prototypes) -> Floats:
-        return self.gain * self.layout.join(equations.squared_distance(*parameters))
+        return self._euclidean(parameters)
+
+    def _euclidean(self, prototypes: Prototypes) -> Floats:
+        return self.gain * self.layout.join(equations.squared_distance(*prototypes))
 
     def distance_from(self, points: Floats) -> Floats:
         terms = self.layout.split(points)
         w = 0.5 if self.fixed_weight is None else self.fixed_weight
-        return self.expand(Prototypes(terms.c, terms.r, np.array(w)))
+        return self._euclidean(Prototypes(terms.c, terms.r, np.array(w)))
 
     def coordinates(self, points: Floats, parameters: Prototypes) -> Floats:
-        terms, w = self.layout.split(points), parameters.radius_weight.item()
-        return np.sqrt(self.gain) * np.hstack([(1 - w) * terms.c, w * terms.r])
+        terms = self.layout.split(points)
+        return self.weigh(terms.c, terms.r, parameters.radius_weight.item())
 
-    def has_merged(self, sums: Floats, coefficients: Floats) -> bool:
-        """Whether two prototypes are far closer to each other than their own rows are to them."""
-        mean_rows = safe_divide(sums[0], sums[0, :, :1])
-        distances = mean_rows @ coefficients[0].T  # from each cluster's rows to each prototype
-        to_own = distances.diagonal()[:, None]
-        as_near_as_own = distances - to_own <= 1e-3 * abs(to_own)
-        return bool(np.count_nonzero(as_near_as_own) > len(distances))
+    def weigh(self, c: Floats, r: Floats, w: float) -> Floats:
+        """Centres and radii as points whose Euclidean distance is that of Eq. 2."""
+        return np.sqrt(self.gain) * np.hstack([(1 - w) * c, w * r])
+
+    def assign(self, block: Block, coefficients: Floats) -> Assignment:
+        """Davé's noise is one more cluster, at distance δ from every row, with no prototype."""
+        if self.noise is None:
+            return super().assign(block, coefficients)
+        u, pull, loss = self.rule(self._distances_and_noise(block, coefficients, self.noise))
+        return Assignment(u[:, :-1], pull[:, :-1], loss)
+
+    def labels(self, block: Block, coefficients: Floats) -> Ints:
+        if self.noise is None:
+            return super().labels(block, coefficients)
+        u = self.rule(self._distances_and_noise(block, coefficients, self.noise)).memberships
+        labels = u.argmax(axis=-2)
+        return np.where(labels == coefficients.shape[1], -1, labels)
+
+    def _distances_and_noise(self, block: Block, coefficients: Floats, delta: float) -> Floats:
+        """(s, k + 1, b)."""
+        d = self.distances(block, np.hstack([coefficients, coefficients[:, :1]]))
+        d[:, -1] = delta**2
+        return d
