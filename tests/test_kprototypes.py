@@ -1,69 +1,17 @@
-"""FuzzyKPrototypes against a dense version of its model, and on tables made to mislead it."""
+"""FuzzyKPrototypes' descriptions, and tables made to mislead it."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import logsumexp, softmax
-from scipy.stats import norm
 from tables import table_for
 
 from sfumato import FuzzyKPrototypes, datasets, intervals
 from sfumato.metrics import ari
 
 
-def number_log_density(x, u):
-    seen = x.notna().to_numpy()
-    z, weights = ((x - x.mean()) / x.std(ddof=0)).to_numpy()[seen, None], u[seen]
-    n = weights.sum(axis=0)
-    means = (weights * z).sum(axis=0) / n
-    scatter = (weights * (z - means) ** 2).sum(axis=0)
-    pooled, step = (scatter.sum() + 1) / (n.sum() + 1), np.ptp(z) / (x.nunique() - 1)
-    variances = 0.25 * pooled + 0.75 * (scatter + 20 * pooled) / (n + 20) + step**2 / 12
-    density = np.zeros_like(u)
-    density[seen] = norm.logpdf(z, means, np.sqrt(variances))
-    return density
-
-
-def category_log_density(X, u):
-    onehots = [pd.get_dummies(column).to_numpy(float) for _, column in X.items()]
-    counts, sizes = [u.T @ onehot for onehot in onehots], u.sum(axis=0)
-    shares = [count / count.sum(axis=1, keepdims=True) for count in counts]
-    gini = np.array([1 - (f**2).sum(axis=1) for f in shares])
-    h = np.array([f.shape[1] for f in shares])[:, None]
-    beta = np.clip(gini.sum(axis=0) / ((sizes - 1) * ((h - 1) / h - gini).sum(axis=0)), 0, 1)
-    within = (1 - gini) @ sizes
-    between = np.array([((c / c.sum(axis=0)) ** 2).sum(axis=0).mean() for c in counts])
-    weights = 0.1 * within / within.sum() + 0.9 * between / between.sum()
-    density = 0
-    for onehot, count, f, s2, w in zip(onehots, counts, shares, gini, weights, strict=True):
-        levels = f.shape[1]
-        b = np.maximum(beta, s2 * levels / (levels + 2 * count.sum(axis=1)) + 1e-6)[:, None]
-        overall = count.sum(axis=0) / count.sum()
-        evidence = (0.75 + 0.25 * len(h) * w) * np.log((b / levels + (1 - b) * f) / overall)
-        density += onehot @ (np.log(overall) + evidence).T
-    return density
-
-
-def test_a_fit_is_a_fixed_point_of_the_dense_model():
-    rng, groups = np.random.default_rng(0), np.arange(300) % 3
-    numbers = pd.DataFrame(rng.uniform(0, 3, (300, 2)) + groups[:, None], columns=["x", "y"])
-    numbers = numbers.mask(rng.random((300, 2)) < 0.1)
-    answers = table_for(None, 300).iloc[:, :3]
-    X = numbers.join(answers)
-    model = FuzzyKPrototypes(3, tol=1e-11, max_iter=1000, random_state=0).fit(X)
-    u = model.memberships_
-    log_joint = np.log((u.sum(axis=0) + 1) / 303) + category_log_density(answers, u)
-    log_joint += sum(number_log_density(column, u) for _, column in numbers.items())
-    assert_allclose(softmax(log_joint, axis=1), u, atol=1e-8)
-    assert model.objective_ == pytest.approx(-logsumexp(log_joint, axis=1).sum())
-    n_parameters = 3 * (2 * 2 + 3 * 3) + 2
-    assert model.bic(X) == pytest.approx(2 * model.objective_ + n_parameters * np.log(300))
-
-
 def test_profiles_and_importances_are_in_the_datas_own_terms():
     X = table_for(FuzzyKPrototypes(), 300).assign(flag=np.arange(300) % 2, same="s")
-    X.loc[0, "y"] = 1e4  # tamed for the fit, but not in the profile
     model = FuzzyKPrototypes(3, random_state=0).fit(X)
     profiles, u = model.profiles_.query("cluster == 1"), model.memberships_[:, 1]
 

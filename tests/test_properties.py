@@ -88,6 +88,8 @@ def test_order_units_and_names_do_not_change_the_partition(estimator, seed):
 def test_a_weight_is_a_number_of_copies(estimator, seed):
     X = table_for(estimator, 150, seed)
     weights = np.random.default_rng(seed).integers(4, size=150)
+    if isinstance(estimator, FuzzyKPrototypes):  # its starts fill gaps at random
+        estimator = clone(estimator).set_params(tol=1e-9)
     weighted = clone(estimator).fit(X, sample_weight=weights)
     repeated = clone(estimator).fit(X.loc[X.index.repeat(weights)])
     assert_allclose(weighted.memberships_, repeated.predict_proba(X), atol=1e-7)
@@ -153,15 +155,14 @@ def test_thread_limits_are_obeyed():
         assert threads_used() == 1
 
 
-@pytest.mark.parametrize("limit", [1, 2])
+@pytest.mark.parametrize("limit", [1, 3])
 def test_a_limit_that_ends_during_a_fit_is_not_put_back(limit):
-    before = threadpool_info()
-    if limit > min(library["num_threads"] for library in before):
-        pytest.skip("A return to one thread cannot be told from the fit's own hold.")
-    users = threadpool_limits(limit)
-    with threads.threads():
-        users.restore_original_limits()
-    assert threadpool_info() == before
+    with threadpool_limits(2):
+        before = threadpool_info()
+        users = threadpool_limits(limit)
+        with threads.threads():
+            users.restore_original_limits()
+        assert threadpool_info() == before
 
 
 def test_a_long_fit_shows_progress(monkeypatch, capsys):

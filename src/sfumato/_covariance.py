@@ -46,7 +46,7 @@ def invert(covariance: Floats, least_variance: float) -> tuple[Floats, Floats]:
         variances, axes = np.linalg.eigh(covariance)
         variances = np.maximum(variances, least_variance)
         return (axes / variances[..., None, :]) @ axes.mT, np.log(variances).sum(axis=-1)
-    return np.linalg.inv(covariance), 2 * np.log(roots).sum(axis=-1)
+    return np.linalg.inv(covariance).astype(float, copy=False), 2 * np.log(roots).sum(axis=-1)
 
 
 def mahalanobis(z: Floats, mean: Floats, precision: Floats) -> Floats:

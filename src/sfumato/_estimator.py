@@ -156,9 +156,13 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         with threads():
             blocks = self._reopen(X).blocks(self._encoder.blocks)
-            any_point = np.zeros((1, self._coefficients.shape[-1]))
+            any_point = np.zeros((1, self._n_features))
             width = self._method.coordinates(any_point, self._parameters).shape[1]
             return blocks.stack(partial(_coordinates, self._method, self._parameters), (width,))
+
+    @property
+    def _n_features(self) -> int:
+        return self._coefficients.shape[-1]
 
     def _fit(self, X: TableLike, sample_weight: ArrayLike | None) -> Run:
         source = open_source(X, self._counted(X, sample_weight))

@@ -115,6 +115,13 @@ class OneHot:
         of_codes = self._by_code @ pull.T
         return (of_codes if unpack is None else unpack.T @ of_codes).T
 
+    def columns(self) -> Ints:
+        """Each attribute's own codes, (m, b)."""
+        slots = self.codes
+        if self.slots.unpack is not None:
+            slots = self.slots.unpack[slots.ravel()].indices.reshape(len(slots), -1)
+        return np.ascontiguousarray((slots - self.slots.firsts).T)
+
     def features(self, rows: Ints) -> Floats:
         """(r,) row numbers to (r, c)."""
         codes = self.codes[rows]

@@ -1,120 +1,135 @@
-"""Prototypes for mixed tables: a mean and variance, or smoothed frequencies, for each column."""
+"""The mixed model for the engine: proportions, and a list of column parts whose losses add up."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sfumato._engine.arrays import Floats, safe_divide
-from sfumato._engine.blocks import Blocks
-from sfumato._engine.method import Method
-from sfumato._engine.onehot import Slots
-from sfumato.kmodes.equations import attribute_weights, bandwidth, frequencies, probabilities
-from sfumato.rules import Entropy, Rule
+from sfumato._engine.arrays import Floats, Mask, safe_divide
+from sfumato._engine.blocks import Block
+from sfumato._engine.method import Assignment, Method, Tally
+from sfumato.kprototypes import equations
+from sfumato.kprototypes.categories import CategoryColumns, Frequencies
+from sfumato.kprototypes.correlated import CorrelatedColumns, JointNormal
+from sfumato.kprototypes.independent import IndependentColumns, Normals, quadratic
+from sfumato.kprototypes.parts import Evidence, Layout, Part
+from sfumato.rules import Entropy
 
-PRIOR_ROWS = 20.0  # a cluster's variance is shrunk as if this many more rows had the pooled one
-POOLED_SHARE = 0.25  # and this much of it stays pooled at any n
+Covariance = Literal["independent", "shared", "own"]
+
+
+class Clusters(NamedTuple):
+    """The parameters of a fit."""
+
+    proportions: Floats  # (s, k, 1)
+    parts: list[Normals | JointNormal | Frequencies]
 
 
 @dataclass
-class Mixture(Method[Floats]):
-    """d = −log π_j + Σ_l loss(x_l, j), over the features (1, z, z², z is missing, one-hot).
+class Mixture(Method[Clusters]):
+    """d = −log π_j + the loss of each part. Sums and coefficients hold one value, then each part's.
 
-    Log-losses add up whatever a column's kind or unit, and a missing cell adds nothing.
+    Log-losses add up whatever a column's kind or unit.
     """
 
-    steps: Floats  # for each number, the mean gap between its distinct values
-    emphasis: Floats  # and the factor on its loss
-    slots: Slots
-    rule: Rule = field(default_factory=lambda: Entropy(1.0))
+    layout: Layout
+    covariance: Covariance
+    rounding: Floats  # for each number, the variance that a coarse scale hides
+    used_numbers: Mask
+    used_categories: Mask
+    rule = Entropy(1.0)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        parts: list[Part] = []
+        if self.used_numbers.any() and self.covariance == "independent":
+            parts.append(IndependentColumns(self.rounding, self.used_numbers))
+        elif self.used_numbers.any():
+            is_shared = self.covariance == "shared"
+            parts.append(
+                CorrelatedColumns(self.layout, self.rounding, self.used_numbers, is_shared)
+            )
+        if len(self.used_categories):
+            parts.append(CategoryColumns(self.layout.slots, self.used_categories))
+        return parts
 
     @property
     def smooth(self) -> bool:
         return True
 
-    def split(self, sums: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Sums to the count, sum and sum of squares of each number, and the category counts."""
-        n = len(self.steps)
-        present = np.maximum(sums[..., :1] - sums[..., 1 + 2 * n : 1 + 3 * n], 0)
-        categories = np.maximum(sums[..., 1 + 3 * n :], 0)
-        return present, sums[..., 1 : 1 + n], sums[..., 1 + n : 1 + 2 * n], categories
+    def n_parameters(self, n_clusters: int) -> int:
+        return n_clusters - 1 + sum(part.n_parameters(n_clusters) for part in self.parts)
 
-    def estimate(self, sums: Floats) -> Floats:
-        return sums
+    def estimate(self, sums: Floats) -> Clusters:
+        size = sums[..., :1]
+        pieces = zip(self.parts, _cut(sums, [part.n_sums for part in self.parts]), strict=True)
+        estimates = [part.estimate(size, own) for part, own in pieces]
+        return Clusters(equations.proportions(size), estimates)
 
-    def expand(self, sums: Floats) -> Floats:
-        sizes = sums[..., :1]
-        present, total, squares, counts = self.split(sums)
-        means = total / (present + 1e-9)
-        scatter = np.maximum(squares - total * means, 0)
-        pooled = ((scatter.sum(axis=-2) + 1) / (present.sum(axis=-2) + 1))[:, None]
-        own = (scatter + PRIOR_ROWS * pooled) / (present + PRIOR_ROWS)
-        # A value on a coarse scale stands for a whole step, so no cluster can narrow onto it.
-        variances = POOLED_SHARE * pooled + (1 - POOLED_SHARE) * own + self.steps**2 / 12
-        half = self.emphasis / 2
-        table = _quadratic(means, half / variances, half * np.log(2 * np.pi * variances))
-        table[..., :1] -= np.log(safe_divide(sizes + 1, (sizes + 1).sum(axis=-2, keepdims=True)))
-        return np.concatenate([table, self._category_losses(counts, sizes)], axis=-1)
+    def expand(self, parameters: Clusters) -> Floats:
+        pieces = zip(self.parts, parameters.parts, strict=True)
+        of_parts = [part.expand(own) for part, own in pieces]
+        return np.concatenate([-np.log(parameters.proportions), *of_parts], axis=-1)
 
-    def _category_losses(self, counts: Floats, sizes: Floats) -> Floats:
-        slots = self.slots
-        if not len(slots):
-            return counts
-        shares = frequencies(counts, slots)
-        # Eq. 21 has one β for all columns. A dispersed column needs more, up to half a count for
-        # each category (Jeffreys), or its rare categories would pin their rows where they began.
-        dispersion = 1 - slots.sum_over_categories(shares * shares)
-        least = (
-            dispersion / (1 + 2 * slots.sum_over_categories(counts * slots.known) / slots.n_levels)
-            + 1e-6
-        )
-        p = probabilities(
-            shares,
-            np.maximum(bandwidth(shares, sizes, slots), slots.for_each_category(least)),
-            slots,
-        )
-        weights = 0.75 + 0.25 * len(slots.n_levels) * attribute_weights(counts, sizes, 0.1, slots)
-        # Only what tells clusters apart is weighted, so objectives compare across weights and k.
-        overall = frequencies(counts.sum(axis=-2, keepdims=True), slots)
-        log_p, log_overall = (np.log(np.where(slots.known, x, 1)) for x in (p, overall))
-        return -log_overall - slots.for_each_category(weights)[:, None] * (log_p - log_overall)
+    def assign(self, block: Block, coefficients: Floats) -> Assignment:
+        return self._assign(block, coefficients)[0]
 
-    def first_coefficients(self, rows: Blocks, seeds: Floats) -> Floats:
-        return self.coefficients(self.nearest_sums(rows, seeds))
+    def tally(self, block: Block, coefficients: Floats) -> Tally:
+        (_, pull, loss), evidence = self._assign(block, coefficients)
+        pull = block.weigh(pull)
+        sums = [pull.sum(axis=-1, keepdims=True), *(each.sums(pull) for each in evidence)]
+        return Tally(np.concatenate(sums, axis=-1), block.weigh(loss).sum(axis=-1))
+
+    def sums_of(self, block: Block, memberships: Floats) -> Floats:
+        """The sums (s, k, f) of a block without gaps, under any memberships (s, k, b)."""
+        pull = block.weigh(memberships)
+        sums = [pull.sum(axis=-1, keepdims=True), *(part.sums(block, pull) for part in self.parts)]
+        return np.concatenate(sums, axis=-1)
+
+    def is_far(self, block: Block, coefficients: Floats) -> Mask:
+        """(b,), for one start: the rows that pull on the clusters by less than half."""
+        return self.assign(block, coefficients).pull[0].sum(axis=0) < 0.5
+
+    def has_merged(self, sums: Floats) -> bool:
+        """Whether two clusters of one start have all but the same mean of every feature."""
+        means = safe_divide(sums[0], sums[0, :, :1])
+        alike = [abs(means[:j] - means[j]).max(axis=1).min() < 0.02 for j in range(1, len(means))]
+        return any(alike)
 
     def distance_from(self, points: Floats) -> Floats:
-        _, means, _, onehot = self.split(points)
-        mismatches = 2 * (1 - onehot) * self.slots.known
-        return np.concatenate([_quadratic(means, np.ones_like(means), 0.0), mismatches], axis=-1)
+        """Σ (z − z')² over the numbers, and 2 for each category that differs."""
+        features = self.layout.split(points.T)
+        z, onehot = features.z.T, features.categories.T
+        slots = self.layout.slots
+        counted = slots.known * slots.for_each_category(self.used_categories)
+        curvature = np.broadcast_to(1.0 * self.used_numbers, z.shape)
+        return np.concatenate([quadratic(z, curvature, 0.0), 2 * (1 - onehot) * counted], axis=-1)
 
-    def coordinates(self, points: Floats, sums: Floats) -> Floats:
-        _, numbers, _, onehot = self.split(points)
-        return np.hstack([numbers, onehot[:, self.slots.known]])
+    def coordinates(self, points: Floats, parameters: Clusters) -> Floats:
+        features = self.layout.split(points.T)
+        return np.vstack([features.z, features.categories[self.layout.slots.known]]).T
 
-    def bic(self, sums: Floats, objective: float) -> float:
-        """2·objective + (free parameters)·log n, for sums (1, k, f).
+    def _assign(self, block: Block, coefficients: Floats) -> tuple[Assignment, list[Evidence]]:
+        widths = [part.n_coefficients for part in self.parts]
+        pieces = zip(self.parts, _cut(coefficients, widths), strict=True)
+        evidence = [part.evidence(block, own) for part, own in pieces]
+        d = np.repeat(coefficients[..., :1], len(block), axis=-1)
+        for each in evidence:
+            d += each.loss
+        u, pull, loss = self.rule(d)
 
-        A column that would score better with one distribution for all clusters is scored so, or
-        else idle columns could hide real groups.
-        """
-        k, pooled = sums.shape[1], sums.sum(axis=1, keepdims=True)
-        log_n = np.log(pooled[0, 0, 0])
-        per_cluster = np.r_[2 * self.emphasis, self.slots.n_levels - 1] * log_n
-        gains = 2 * (self._column_losses(pooled) - self._column_losses(sums))
-        charges = per_cluster + np.minimum((k - 1) * per_cluster, gains.clip(0))
-        return float(2 * objective + (k - 1) * log_n + charges.sum())
-
-    def _column_losses(self, sums: Floats) -> Floats:
-        """Each number's and then each attribute's loss, summed over rows by membership."""
-        n, table = len(self.steps), self.coefficients(sums)[0]
-        present, total, squares, counts = self.split(sums[0])
-        linear, curvature, at_zero = np.split(table[:, 1 : 1 + 3 * n], 3, axis=1)
-        numbers = linear * total + curvature * squares - at_zero * present
-        categories = self.slots.sum_over_categories(table[:, 1 + 3 * n :] * counts)
-        return np.hstack([numbers, categories]).sum(axis=0)
+        remoteness = np.asarray(sum(each.remoteness for each in evidence))
+        if remoteness.any():
+            pull = u * np.exp(-remoteness)[:, None]
+            loss -= remoteness
+        return Assignment(u, pull, loss), evidence
 
 
-def _quadratic(means: Floats, curvature: Floats, offset: Floats | float) -> Floats:
-    """Coefficients of Σ curvature·(z − mean)² + offset, over the cells that are present."""
-    at_zero = curvature * means * means + offset
-    constant = at_zero.sum(axis=-1, keepdims=True)
-    return np.concatenate([constant, -2 * curvature * means, curvature, -at_zero], axis=-1)
+def _cut(values: Floats, widths: list[int]) -> Iterator[Floats]:
+    """Each part's share of (s, k, f), after the first value."""
+    begin = 1
+    for width in widths:
+        yield values[..., begin : begin + width]
+        begin += width

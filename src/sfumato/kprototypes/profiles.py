@@ -1,10 +1,10 @@
 """A mixed model's clusters in the data's own terms."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from operator import add
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,65 +17,44 @@ from sfumato.kprototypes.features import UPPER, MixedEncoder
 from sfumato.kprototypes.method import Mixture
 
 
-def _plain_sums(encoder: MixedEncoder, mixture: Mixture, fitted: Floats, table: Table) -> Floats:
-    plain = encoder.plain().blocks(table)
-
-    def of_block(block: Block) -> Floats:
-        first = block.first_row - table.start
-        return plain.make(slice(first, first + len(block))).sums(mixture.memberships(block, fitted))
-
-    return encoder.blocks(table).reduce(of_block, add)[0]
+class _Statistic(NamedTuple):
+    position: int
+    name: str
+    category: Hashable
+    values: Floats  # (k,)
 
 
-def _mean(total: Floats, count: Floats) -> Floats:
-    """NaN for a cluster that has no value in the column."""
-    return total / np.where(count > 1e-6, count, np.nan)
+class _Moments(NamedTuple):
+    """Each (k, ...): the rows that have a value, and their sum and sum of squares."""
+
+    n_rows: Floats
+    total: Floats
+    squares: Floats
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Each cluster's count, sum and sum of squares of each number, and its category counts."""
+    """Each cluster's sums (k, f) of the unscaled features. Far rows do not count."""
 
-    names: list[Hashable]
     encoder: MixedEncoder
-    sums: tuple[Floats, Floats, Floats, Floats]
+    sums: Floats
 
     @classmethod
     def of(
-        cls, source: Source, encoder: MixedEncoder, mixture: Mixture, table: Floats
+        cls, source: Source, encoder: MixedEncoder, mixture: Mixture, coefficients: Floats
     ) -> "Summary":
-        sums = source.reduce(partial(_plain_sums, encoder, mixture, table), add)
-        return cls(source.head.names, encoder, mixture.split(sums))
-
-    def _category_counts(self) -> dict[int, Floats]:
-        coded = self.encoder
-        columns = zip(coded.schema.labels.items(), coded.slots.firsts, strict=False)
-        return {at: self.sums[3][:, start : start + len(labels)] for (at, labels), start in columns}
+        return cls(
+            encoder, source.reduce(partial(_plain_sums, encoder, mixture, coefficients), add)
+        )
 
     def profiles(self) -> pd.DataFrame:
         """Cluster, column, statistic, category and value."""
-        present, total, squares, _ = self.sums
-        means = _mean(total, present)
-        sds = np.sqrt(np.maximum(_mean(squares, present) - means**2, 0))
-        found: list[tuple[int, str, Any, Floats]] = []
-        for ((at, bound), shape), z, sd in zip(
-            self.encoder.shapes.items(), means.T, sds.T, strict=True
-        ):
-            mean = shape.mean + shape.sd * z
-            if self.encoder.kinds[at] == "interval":
-                found.append((at, "upper" if bound == UPPER else "lower", None, mean))
-            else:
-                found += [(at, "mean", None, mean), (at, "sd", None, shape.sd * sd)]
-        for at, counts in self._category_counts().items():
-            shares = zip(
-                self.encoder.schema.labels[at], _mean(counts.T, counts.sum(axis=1)), strict=True
-            )
-            found += [(at, "share", label, values) for label, values in shares]
-        found.sort(key=lambda entry: entry[0])
+        statistics = sorted(self._statistics(), key=lambda statistic: statistic.position)
+        names = self.encoder.schema.names
         records = [
-            (cluster, self.names[at], statistic, category, values[cluster])
-            for cluster in range(len(present))
-            for at, statistic, category, values in found
+            (cluster, names[position], statistic, category, values[cluster])
+            for cluster in range(len(self.sums))
+            for position, statistic, category, values in statistics
         ]
         # As objects, labels such as 1 are not turned into 1.0 by the gaps around them.
         columns = ["cluster", "column", "statistic", "category", "value"]
@@ -84,18 +63,60 @@ class Summary:
 
     def importances(self) -> pd.Series:
         """Scatter between clusters over all scatter, with categories taken one-hot."""
-        scatters = np.zeros((2, len(self.names)))
+        names = self.encoder.schema.names
+        columns = [(at, moments) for (at, _), moments in self._numbers()]
+        for at, _, counts in self._categories():
+            columns.append((at, _Moments(counts.sum(axis=1, keepdims=True), counts, counts)))
+        between, overall = np.zeros((2, len(names)))
+        for at, (count, total, squares) in columns:
+            of_mean = safe_divide(total.sum(axis=0) ** 2, count.sum(axis=0)).sum()
+            between[at] += (total**2 / (count + 1e-9)).sum() - of_mean
+            overall[at] += squares.sum() - of_mean
+        importances = safe_divide(between, overall).clip(0, 1)
+        return pd.Series(importances, names, name="importance").rename_axis("column")
 
-        def tally(at: int, present: Floats, total: Floats, squares: Floats) -> None:
-            of_mean = (total.sum(axis=0) ** 2 / present.sum(axis=0)).sum()
-            scatters[:, at] += (
-                (total**2 / (present + 1e-9)).sum() - of_mean,
-                squares.sum() - of_mean,
-            )
+    def _numbers(self) -> Iterator[tuple[tuple[int, int], _Moments]]:
+        totals, squares, gaps, _ = self.encoder.layout.split(self.sums.T)
+        counts = np.maximum(self.sums[:, 0] - gaps, 0)
+        return zip(self.encoder.scales, map(_Moments, counts, totals, squares), strict=True)
 
-        for place, (at, _) in enumerate(self.encoder.shapes):
-            tally(at, *(sums[:, place] for sums in self.sums[:3]))
-        for at, counts in self._category_counts().items():
-            tally(at, counts.sum(axis=1, keepdims=True), counts, counts)
-        importances = safe_divide(*scatters).clip(0, 1)
-        return pd.Series(importances, self.names, name="importance").rename_axis("column")
+    def _categories(self) -> Iterator[tuple[int, list[Hashable], Floats]]:
+        """Each column's position, its labels, and their counts (k, labels)."""
+        layout, labels = self.encoder.layout, self.encoder.schema.labels.copy()
+        for at, two in self.encoder.flags.items():
+            labels[at] = [int(value) if value.is_integer() else value for value in two]
+        counts = layout.split(self.sums.T).categories.T
+        for (at, own), first in zip(labels.items(), layout.slots.firsts, strict=True):
+            yield at, own, counts[:, first : first + len(own)]
+
+    def _statistics(self) -> Iterator[_Statistic]:
+        for (at, bound), (count, total, squares) in self._numbers():
+            from_origin = _mean(total, count)
+            mean = self.encoder.scales[at, bound].origin + from_origin
+            if self.encoder.schema.kinds[at] == "interval":
+                yield _Statistic(at, "upper" if bound == UPPER else "lower", None, mean)
+            else:
+                variance = np.maximum(_mean(squares, count) - from_origin**2, 0)
+                yield _Statistic(at, "mean", None, mean)
+                yield _Statistic(at, "sd", None, np.sqrt(variance))
+        for at, labels, counts in self._categories():
+            for label, shares in zip(labels, _mean(counts.T, counts.sum(axis=1)), strict=True):
+                yield _Statistic(at, "share", label, shares)
+
+
+def _plain_sums(
+    encoder: MixedEncoder, mixture: Mixture, coefficients: Floats, table: Table
+) -> Floats:
+    plain = encoder.blocks(table, scaled=False)
+
+    def of_block(block: Block) -> Floats:
+        begin = block.first_row - table.start
+        pull = mixture.assign(block, coefficients).pull[0]
+        return plain.make(slice(begin, begin + len(block))).sums(pull)
+
+    return encoder.blocks(table).reduce(of_block, add)
+
+
+def _mean(total: Floats, count: Floats) -> Floats:
+    """NaN for a cluster that has no value in the column."""
+    return total / np.where(count > 1e-6, count, np.nan)

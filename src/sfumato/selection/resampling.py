@@ -48,6 +48,8 @@ def cluster_stability(fitted: Any, X: Any, n_resamples: int = 20, seed: int = 0)
     rng = np.random.default_rng(seed)
     X, k = some_rows(fitted, X, rng), fitted.memberships_.shape[1]
     labels, scores = fitted.predict(X), []
+    if hasattr(fitted, "covariance_"):  # like k, it is part of the model under test
+        fitted = clone(fitted).set_params(covariance=fitted.covariance_)
     for _ in progress(range(n_resamples), "Resamples"):
         counts = np.bincount(rng.integers(len(X), size=len(X)), minlength=len(X))
         try:
