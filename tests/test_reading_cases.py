@@ -184,6 +184,11 @@ def test_a_label_alone_drops_no_row(save, label):
     assert len(read_table(save([["name", "a", "b"], *shops(), [label, 41.3, 62.0]]))) == 31
 
 
+def test_south_dakota_is_no_standard_deviation(save):
+    rows = [[f"S{i}", i % 2, i // 2 % 2, 0] for i in range(30)]
+    assert len(read_table(save([["state", "a", "b", "c"], *rows, ["SD", 1, 0, 0]]))) == 31
+
+
 def test_rows_that_add_up_by_chance_stay(save):
     rows = [["Partial", 1], ["Partial", 2], ["Total", 3], ["Total", 9], ["Partial", 4]]
     assert len(read_table(save([["resection", "days"], *rows]))) == 5
@@ -388,6 +393,10 @@ def test_short_decimals_with_commas_are_no_options(save):
 def test_values_decide_and_names_support(column, name, low, high, expected):
     cells = np.random.default_rng(0).integers(low, high, 60)
     assert kinds(column(cells, name))[0] == expected
+
+
+def test_a_measurement_may_rise_by_one(column):
+    assert kinds(column(range(58, 73), "height"))[0] == "number"
 
 
 def test_pairs_that_often_run_backwards_are_two_numbers(save):

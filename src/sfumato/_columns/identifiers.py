@@ -27,7 +27,9 @@ _HINTS = {
     "address": r"(.* )?(zip|postal|plz|(tele)?phone|tel|mobile|fax)( ?(no|nr|number|\d))?",
     "serial": rf"({_THING}|{_SHORT}) ?({_NUMBER})|{_THING}|{_NUMBER}|index|idx|obs|#",
     "numbered": rf".* ({_NUMBER})",
-    "duration": r".*\b(days|since|until|to date|count)\b.*",
+    "measure": (
+        r".*\b(days|since|until|to date|count|age|height|weight|length|size|dose|score|rank|price)\b.*"
+    ),
     "date": r".*(\bdate|date\b|\b(datum|fecha|timestamp|dob|birthday)\b).*",
     "event": r"(.* )?(day|time|month|start|end|visit|born|[a-z]+ed)( at| on)?",
 }
@@ -68,7 +70,7 @@ def judge_numbers(name: Hashable, numbers: np.ndarray) -> Verdict | None:
     ('date', 'written as a number')
     """
     hint = hint_of(name)
-    if hint is None and not _may_be_labels(numbers[:200]):
+    if hint == "measure" or (hint is None and not _may_be_labels(numbers[:200])):
         return None
     given = numbers[~np.isnan(numbers)]
     if not len(given) or not 0 <= given.min() <= given.max() < np.inf:

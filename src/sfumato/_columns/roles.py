@@ -288,9 +288,8 @@ def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
         labels = [each for each in column.labels if each and each not in role.gaps]
         has_blanks = "" in column.labels or bool(gaps)
     labels = list({spelling.meaning(label): label for label in reversed(labels)}.values())
-    if len(labels) == 1 and has_blanks:
-        is_no = str(labels[0]).lower() in ("no", "n", "false", "0")
-        return replace(role, unticked="blank" if is_no else "no")
+    if len(labels) == 1 and has_blanks and str(labels[0]).lower() not in ("no", "n", "false", "0"):
+        return replace(role, unticked="no")
     order = order_of(labels)
     return replace(role, order=order) if order else role
 

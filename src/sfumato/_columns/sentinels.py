@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product, takewhile
 
 import numpy as np
+import pandas as pd
 
 MAX_CODES = 3  # at either end of a column, as with 97, 98 and 99
 
@@ -38,11 +40,13 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
         for value, distance in found.items():
             # A ceiling, such as 100 or 255, is the extreme of many columns and far from few.
             recurs = n_columns[value] > max(1, n_extreme[value] / 2 if value > 0 else 0)
+            repeats = np.count_nonzero(numbers == value) > 1
             if _is_nines(value):
                 is_far = value < 0 or (value > 9 and distance >= 2)
-                is_code = recurs or (is_far and np.count_nonzero(numbers == value) > 1)
+                is_code = recurs or (is_far and repeats)
             else:
-                is_code = recurs and (value < 0 or (value > 50 and distance >= 3))
+                is_far = value < 0 or (value > 50 and distance >= 3)
+                is_code = recurs and is_far and repeats
             if is_code:
                 codes.add(value)
 
@@ -56,6 +60,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
     return sentinels
 
 
+@lru_cache(maxsize=1024)
 def _is_nines(value: float) -> bool:
     return bool(re.fullmatch(r"-?(9+\.0|99+\.9+)", repr(value)))
 
@@ -75,7 +80,8 @@ def _is_suspect(numbers: np.ndarray, ends: set[float], n_extreme: Counter[float]
 
 def _outlying(numbers: np.ndarray, n_extreme: Counter[float]) -> dict[float, float]:
     """The possible codes beyond a wide gap, each with its distance in ranges of the rest."""
-    distinct = np.unique(numbers[np.isfinite(numbers)]).astype(float).tolist()
+    found = pd.unique(numbers).astype(float)
+    distinct = np.sort(found[np.isfinite(found)]).tolist()
 
     def may_be_code(value: float) -> bool:
         is_near_nines = any(_is_nines(value + step) for step in (0, 1, 2))

@@ -52,7 +52,7 @@ _WITH_UNIT = (
 )
 _FLAG = r"(\d)(?: [bdepu]{1,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"  # provisional, estimated, ...
 
-_UNSEEN = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+_UNSEEN = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
 _TO_ASCII = str.maketrans(
     "０１２３４５６７８９．，＋－−–—‒‐‑～’\u00a0\u202f\u2009", "0123456789.,+-------~'   "
 )

@@ -52,9 +52,15 @@ class Table:
     @cached_property
     def columns(self) -> list[Array]:
         """A pandas or NumPy array for each column; (n, 2) for one of an array of intervals."""
-        if isinstance(self.data, pd.DataFrame):
-            return [array_of(column) for _, column in self.data.items()]
-        return list(self.data.swapaxes(0, 1))
+        if isinstance(self.data, np.ndarray):
+            return list(self.data.swapaxes(0, 1))
+        if (
+            self.is_all_numbers
+            and self.data.size < COPIED_CELLS
+            and self.data.dtypes.nunique() == 1
+        ):
+            return list(self.data.to_numpy().T)
+        return [array_of(column) for _, column in self.data.items()]
 
     @cached_property
     def is_all_numbers(self) -> bool:

@@ -17,7 +17,7 @@ Statistic = Callable[..., Floats]
 _LABELS: dict[str, Statistic] = {
     r".*(tota(l|ls|le|al|ux)|\bsum(me|ma|a)?|gesamt|razem|celkem)\b.*|.*(合計|合计|总计|小計|小计|итого).*"
     r"|(all|overall)\b.*": np.nansum,
-    r".*\b(mean|average|avg|mittelwert|moyenne|media|promedio)\b.*": np.nanmean,
+    r"(\S+ )?(mean|average|avg|mittelwert|moyenne|media|promedio)\b.{0,20}": np.nanmean,
     r"median": np.nanmedian,
     r"(sd|s\.d\.|std|st\.? ?dev|std\.? ?dev|standard deviation)\.?": np.nanstd,
     r"min(imum)?\.?": np.nanmin,
@@ -123,12 +123,16 @@ def _agrees(row: Floats, rows: Floats, statistic: Statistic) -> Mask:
     expected = statistic(rows, axis=0)
     decimals = np.array([len(f"{value:.6f}".rstrip("0").partition(".")[2]) for value in row])
     room = 0.51 * 10.0**-decimals
+    if statistic is not np.nansum:
+        # Rounding must not let a column of 0s and 1s agree with anything, nor a constant one.
+        spread = np.nanstd(rows, axis=0)
+        room = np.where(spread > 0, np.minimum(room, 0.15 * spread), np.nan)
     if statistic in (np.nanstd, np.nanvar):
         room += expected * max(0.1, 1 / (len(rows) - 1))  # n or n − 1
     elif statistic is np.nansum and len(rows) >= 20:
         room += 0.05 * np.abs(expected)
     elif statistic in (np.nanmean, np.nanmedian) and len(rows) >= 20:
-        room += 0.15 * np.nanstd(rows, axis=0)
+        room += 0.15 * spread
     elif statistic is np.nansum:
         room = np.where(decimals > 0, room * np.sqrt(len(rows)), room) + 0.005 * np.abs(expected)
     return np.abs(row - expected) <= room

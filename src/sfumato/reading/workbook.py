@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sfumato._columns.errors import OptionError
 from sfumato.reading.layout import Sheet
-from sfumato.reading.limits import check_workbook
+from sfumato.reading.limits import check_size, check_workbook
 
 Corner = tuple[int, int]  # a row and a column, from 0
 
@@ -38,8 +38,8 @@ def open_workbook(path: Path, name: str | None) -> Sheet:
     rows = [list(map(_shown, row)) for row in values]
     n_filled = _fill_merged(rows, merged)
     sheet = Sheet.of(rows)
-    fractions = {cell for row in values for cell in row if isinstance(cell, float)}
-    sheet.stored = pa.array(list(map(_shown, fractions)), pa.string())
+    numbers = {cell for row in values for cell in row if isinstance(cell, float)}
+    sheet.stored = pa.array(list(map(_shown, numbers)), pa.string())
     sheet.others = [other for other in names if other != chosen.name]
     choice = f" The other sheets are {sheet.others}." if sheet.others else ""
     sheet.notes.append(f"Read from sheet {chosen.name!r}.{choice}")
@@ -56,7 +56,7 @@ def _shown(cell: object) -> str:
 
 def _fill_merged(rows: list[list[str]], merged: list[tuple[Corner, Corner]]) -> int:
     """Copy each merged cell over its range, and count the copies."""
-    n_filled = 0
+    n_filled = size = 0
     for (top, left), (bottom, right) in merged:
         if top >= len(rows) or left >= len(rows[top]):
             continue
@@ -64,6 +64,8 @@ def _fill_merged(rows: list[list[str]], merged: list[tuple[Corner, Corner]]) -> 
         is_title = right > left and not any(rows[top][:left]) and not any(rows[top][left + 1 :])
         if is_title or not value:
             continue
+        size += len(value) * (bottom - top + 1) * (right - left + 1)
+        check_size(size=size)
         for row in rows[top : bottom + 1]:
             width = len(row[left : right + 1])
             row[left : right + 1] = [value] * width
