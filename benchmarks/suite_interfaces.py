@@ -48,11 +48,12 @@ def interfaces(tables: Tables) -> Iterator[Measurement]:
             },
             **{
                 f"`{kind.__name__}.predict`, {len(rows):,} × {rows.shape[1]}": (
-                    partial(kind(5, random_state=0).fit(rows).predict, rows),
+                    partial(kind(5, random_state=0).fit(whole).predict, rows),
                     None,
                     None,
                 )
-                for kind, rows in [(FuzzyKModes, text), (FuzzyKPrototypes, table)]
+                for kind, whole in [(FuzzyKModes, text), (FuzzyKPrototypes, table)]
+                for rows in (whole.head(100), whole)
             },
             "Sweep over 20 values of m, 2,000 × 12": (
                 partial(selection.sweep_fuzziness, model, small, ms),
@@ -88,7 +89,9 @@ def interfaces(tables: Tables) -> Iterator[Measurement]:
                 for rows, file in files.items()
             },
         }
+        targets = {f"`read_table`, {len(table):,} × 30 CSV": 1 / 2.5}
         for work, (ours, library, other) in cases.items():
             yield Measurement(work, OURS, best_time(ours, 0.5)[0])
             if library:
-                yield Measurement(work, library, best_time(other, 0.5)[0])
+                target = targets.get(work, np.nan)
+                yield Measurement(work, library, best_time(other, 0.5)[0], target=target)

@@ -282,7 +282,7 @@ def test_overrides_settle_a_stray_word(column):
     cells = ["1", "refused", "2", "-999"]
     assert_allclose(column(cells, missing=["refused", "-999"])["x"], [1, np.nan, 2, np.nan])
     assert column(cells, kinds={"x": "category"})["x"].tolist() == cells
-    assert column(cells, kinds={"x, group": "text"}).attrs["ignore"] == ["x", "group"]
+    assert set(how_read(column(cells, kinds={"x, group": "text"}))["kind"]) == {"text"}
     with pytest.raises(ValueError, match=r"no column 'Gruop'\. Did you mean 'group'"):
         column(cells, kinds={"Gruop": "text"})
 
@@ -331,7 +331,7 @@ def test_dates_and_identifiers_stay_as_typed(column, name, cells, expected):
     table = column(cells, name)
     assert kind(table, name) == expected
     assert table[name].tolist() == cells
-    assert table.attrs["ignore"] == [name]
+    assert kind(table.rename(columns={name: "other"}), "other") == expected
 
 
 @pytest.mark.parametrize("name", ["lipid", "uric acid", "no_nodes", "mass index", "date", "year"])

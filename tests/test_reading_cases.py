@@ -140,7 +140,7 @@ def test_values(file, name, first):
         ("sentinel.csv", "-200 read as missing (5 cells)"),
         ("sentinel_float.csv", "-999 read as missing (6 cells)"),
         ("r_na.csv", "'NA' read as missing (44 cells)"),
-        ("eurostat.tsv", "'70.4 p' were dropped (6 cells)"),
+        ("eurostat.tsv", "'70.4 p') were dropped (6 cells)"),
         ("tick_boxes.csv", "blank read as 'no' (15 cells)"),
         ("czech_cp1250.csv", "CP1250 text (if 'věk' is garbled"),
     ],
@@ -225,6 +225,11 @@ def test_groups_over_repeated_names_and_over_years(save):
     header = [["site", "Sales", "", "Costs", ""], ["", 2023, 2024, 2023, 2024]]
     table = read_table(save([*header, *body]))
     assert (list(table)[1:3], len(table)) == (["Sales: 2023", "Sales: 2024"], 30)
+
+
+def test_guards_against_formulas_come_off_names_and_cells(save):
+    table = read_table(save([["'-q", "x"], ["'=1+1", 1], ["'=1+1", 2], ["'tis", 4]]))
+    assert table["-q"].tolist() == ["=1+1", "=1+1", "'tis"]
 
 
 def test_row_names_as_r_writes_them_by_default(tmp_path):

@@ -123,7 +123,7 @@ def _notes_on_figures(column: Texts) -> list[str]:
     flagged[column.given] = column.figures.flagged
     if flagged.any():
         count = cells_counted(column.counts[flagged].sum())
-        notes.append(f"flags as in {column.first(flagged)[1]!r} were dropped {count}")
+        notes.append(f"flags (as in {column.first(flagged)[1]!r}) were dropped {count}")
     listed = column.blank & ~column.among([""]) if column.missing else False
     gaps = column.marked | listed
     if gaps.any():

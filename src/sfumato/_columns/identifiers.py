@@ -15,6 +15,7 @@ Verdict = tuple[str, str]  # a kind, and the reason for it
 _PERSON = "patient|subject|participant|respondent|customer|client|user|employee|student|member"
 _THING = "record|case|sample|row|serial|account|order|invoice|ticket|policy|transaction|item"
 _SHORT = "cust|emp|pat|subj|resp|acct|prod|product|person|store|site|session|[spu]"
+_MEASURE = "days|since|until|to date|count|age|height|weight|length|size|dose|score|rank|price"
 _NUMBER = "no|nr|num|number|code|key|ref"
 
 # What a name suggests, by the first pattern that its words fit.
@@ -27,9 +28,7 @@ _HINTS = {
     "address": r"(.* )?(zip|postal|plz|(tele)?phone|tel|mobile|fax)( ?(no|nr|number|\d))?",
     "serial": rf"({_THING}|{_SHORT}) ?({_NUMBER})|{_THING}|{_NUMBER}|index|idx|obs|#",
     "numbered": rf".* ({_NUMBER})",
-    "measure": (
-        r".*\b(days|since|until|to date|count|age|height|weight|length|size|dose|score|rank|price)\b.*"
-    ),
+    "measure": rf".*\b({_MEASURE})\b.*",
     "date": r".*(\bdate|date\b|\b(datum|fecha|timestamp|dob|birthday)\b).*",
     "event": r"(.* )?(day|time|month|start|end|visit|born|[a-z]+ed)( at| on)?",
 }

@@ -52,7 +52,7 @@ _WITH_UNIT = (
 )
 _FLAG = r"(\d)(?: [bdepu]{1,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"  # provisional, estimated, ...
 
-_UNSEEN = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
+UNSEEN = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
 _TO_ASCII = str.maketrans(
     "０１２３４５６７８９．，＋－−–—‒‐‑～’\u00a0\u202f\u2009", "0123456789.,+-------~'   "
 )
@@ -77,14 +77,14 @@ class Figures(NamedTuple):
 def tidy(texts: pa.Array) -> pa.Array:
     """Drop what a spreadsheet does not show: outer spaces, a guarding ', how accents are stored."""
     if len(texts) > 100:  # Arrow passes quickly over many texts, but is slow to start
-        trimmed = pc.utf8_trim(texts, _UNSEEN)
+        trimmed = pc.utf8_trim(texts, UNSEEN)
         if _is_ascii(trimmed) and not pc.any(pc.starts_with(trimmed, "'")).as_py():
             return trimmed
     return pa.array([_tidied(text) for text in texts.to_pylist()], pa.string())
 
 
 def _tidied(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.strip(_UNSEEN))
+    text = unicodedata.normalize("NFC", text.strip(UNSEEN))
     return text[1:] if text[:2] in ("'-", "'+", "'=", "'@") else text
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from sfumato._columns.cells import Cells, Texts
 from sfumato._columns.errors import OptionError
-from sfumato._columns.spelling import Mask, as_mask
+from sfumato._columns.spelling import UNSEEN, Mask, as_mask, tidy
 from sfumato._engine.arrays import Ints
 from sfumato.reading.header import Row, column_names, find_header, unique_names
 from sfumato.reading.limits import check_size
@@ -56,10 +56,8 @@ class Sheet:
         return cls([cells.take(np.where(j < sizes, starts + j, 0)) for j in range(width)], sizes)
 
     def rows(self, positions: Ints) -> list[Row]:
-        """Some rows, without their padding and outer spaces."""
-        columns = [
-            pc.utf8_trim_whitespace(each.take(positions)).to_pylist() for each in self.columns
-        ]
+        """Some rows, tidied and without their padding."""
+        columns = [tidy(each.take(positions)).to_pylist() for each in self.columns]
         return [
             Row(at + 1, cells[: self.lengths[at]])
             for at, *cells in zip(positions.tolist(), *columns, strict=True)
@@ -162,7 +160,7 @@ def _grid(sheet: Sheet, kept: dict[str, pa.Array], positions: Ints, missing: lis
 
 
 def _is_filled(column: pa.Array) -> Mask:
-    return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() > 0
+    return pc.binary_length(pc.utf8_trim(column, UNSEEN)).to_numpy() > 0
 
 
 def _left_out(why: str, sheet: Sheet, positions: Ints) -> list[str]:
@@ -199,7 +197,7 @@ def _repeated_headers(sheet: Sheet, positions: Ints, header: list[Row]) -> Mask:
         same = np.ones(len(positions), bool)
         is_all_ticks = True  # every box is ticked, and a tick is the box's name
         for column, cell in zip(sheet.columns, row.cells, strict=False):
-            cells = pc.utf8_trim(column.take(positions), " \ufeff")
+            cells = pc.utf8_trim(column.take(positions), UNSEEN)
             same &= as_mask(pc.equal(cells, cell))
             if not same.any():
                 break

@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from sfumato._columns.cells import SET_ASIDE, Cells, Texts, Typed
+from sfumato._columns.cells import Cells, Texts, Typed
 from sfumato._columns.convert import cells_counted, convert
 from sfumato._columns.errors import OptionError
 from sfumato._columns.frames import decide_with_pairs
@@ -299,5 +299,4 @@ def _frame(columns: list[_Column]) -> pd.DataFrame:
     table = pd.DataFrame(series)
     # Text, because pandas copies attrs deeply at every step and saves them as JSON.
     table.attrs["reading"] = json.dumps([column.account() for column in columns])
-    table.attrs["ignore"] = [each.name for each in columns if each.kind in SET_ASIDE]
     return table
