@@ -104,6 +104,7 @@ def test_the_cases_as_frames(case, form):
     assert model.ignored_columns_ == expected.ignored_columns_
     assert model._schema.orders == expected._schema.orders
     assert_allclose(model.memberships_, expected.memberships_, atol=1e-6)
+    assert_allclose(expected.predict_proba(FORMS[form](path)), expected.memberships_, atol=1e-6)
     assert how_read(pd.read_csv(path))["kind"].equals(how_read(read_table(path))["kind"])
 
 
@@ -147,9 +148,8 @@ def test_a_code_for_a_gap_is_never_clustered_in_silence():
     assert_allclose(model.predict_proba(X.replace(-999, np.nan)), model.memberships_)
     with pytest.raises(ValueError, match=r"'age' holds -999.*Float64"):
         fit(FuzzyKMeans, X)
-    assert fit(FuzzyKMeans, X.astype("Float64")).cluster_centers_.min() == pytest.approx(
-        -999, abs=50
-    )
+    as_it_is = fit(FuzzyKMeans, X.astype("Float64"))
+    assert_allclose(as_it_is.cluster_centers_, fit(FuzzyKMeans, X.to_numpy()).cluster_centers_)
 
 
 def test_means_with_errors_and_dummies_stay_numbers_in_a_frame():

@@ -266,8 +266,10 @@ def cells_of(
         return Typed(name, holds, values, rows)
 
     codes, distinct = factorize() if factorize else pd.factorize(values)
-    labels, has_gaps = distinct[: FEW + 1].tolist(), codes.min(initial=0) < 0
-    if not missing and len(labels) <= min(FEW, len(codes) / 2) and _are_plain(labels):
+    labels = distinct[: FEW + 1].tolist()
+    n_given = np.count_nonzero(codes >= 0)
+    has_gaps = bool(n_given < len(codes))
+    if not missing and len(labels) <= min(FEW, n_given / 2) and _are_plain(labels):
         return Typed(name, "category", values, rows, labels=labels, has_gaps=has_gaps)
     if marked_as := _mark_on(distinct):
         return Typed(name, marked_as, values, rows)

@@ -1,5 +1,6 @@
 """Apply the rules for columns to a table in memory: decide its roles, and hold others to them."""
 
+import json
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
@@ -45,6 +46,17 @@ def decide_with_pairs(
             if are_bounds(*pair.ends(first, second)):
                 pairs.append(pair)
     return roles, pairs
+
+
+def roles_in_file(table: Table) -> dict[Hashable, Role]:
+    """The codes for a gap in the file that a table was read from. Later tables may hold them."""
+    recipe = getattr(table.data, "attrs", {}).get("recipe")
+    roles: dict[Hashable, Role] = {}
+    for name, saved in json.loads(recipe)["roles"].items() if recipe else ():
+        codes = tuple(gap for gap in saved["gaps"] if not isinstance(gap, str))
+        if codes and saved["kind"] == "number":
+            roles[name] = Role("number", gaps=codes)
+    return roles
 
 
 def interval_name(pair: Pair, names: Sequence[Hashable]) -> str:

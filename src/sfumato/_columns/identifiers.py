@@ -72,6 +72,8 @@ def judge_numbers(name: Hashable, numbers: np.ndarray) -> Verdict | None:
     if hint == "measure" or (hint is None and not _may_be_labels(numbers[:200])):
         return None
     given = numbers[~np.isnan(numbers)]
+    if hint in ("person", "key", "date") and 5 * np.count_nonzero(given < 0) < len(given):
+        given = given[given >= 0]  # −1 stands for an unknown key
     if not len(given) or not 0 <= given.min() <= given.max() < np.inf:
         return None
     if _is_serial_date(hint, given):

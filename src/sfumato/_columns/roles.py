@@ -84,28 +84,24 @@ def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
     """
     evident = [_evident(column, known.kinds.get(at)) for at, column in enumerate(columns)]
     marks = _decimal_marks(columns, evident, known)
-    roles = [
-        role or _by_figures(column, marks[at])  # type: ignore[arg-type]
-        for at, (column, role) in enumerate(zip(columns, evident, strict=True))
-    ]
-
-    numbers = {}
     null_marks = _recurring_null_marks(columns)
-    for at, column in enumerate(columns):
-        role = replace(roles[at], gaps=known.missing) if known.missing else roles[at]
-        if role.kind in MEASURED and isinstance(column, Texts):
-            decimal = "," if marks[at] == "," else "."
-            role = replace(role, decimal=decimal, unit=column.figures.unit)
-        if role.kind == "number" and not role.is_declared:
-            numbers[at] = _numbers(column, role)
-            if at not in known.paired:
-                role = _by_numbers(column.name, numbers[at], role)
-        if role.kind == "category":
-            role = _with_answers(column, role, null_marks)
-        roles[at] = role
 
-    measured = [at for at in numbers if roles[at].kind == "number"]
-    for at, codes in zip(measured, find_sentinels([numbers[at] for at in measured]), strict=True):
+    roles = []
+    measurements = {}
+    for at, (column, role) in enumerate(zip(columns, evident, strict=True)):
+        if isinstance(column, Texts) and at in marks:
+            role = _as_written(column, role, marks[at])
+        assert role is not None
+        if known.missing:
+            role = replace(role, gaps=known.missing)
+        if role.kind == "number" and not role.is_declared:
+            numbers = _numbers(column, role)
+            role = role if at in known.paired else _by_numbers(column.name, numbers, role)
+            if role.kind == "number":
+                measurements[at] = numbers
+        roles.append(_with_answers(column, role, null_marks) if role.kind == "category" else role)
+
+    for at, codes in zip(measurements, find_sentinels(list(measurements.values())), strict=True):
         if codes:
             roles[at] = replace(roles[at], gaps=roles[at].gaps + codes)
     return roles
@@ -119,7 +115,10 @@ def listed_gaps(missing: Collection[str | float]) -> tuple[str | float, ...]:
     """
     texts = [str(gap) for gap in missing]
     said = [spelling.meaning(re.sub(r",(\d\d?)$", r".\1", text)) for text in texts]
-    return (*texts, *(float(each) for each in said if type(each) in (int, float)))  # type: ignore[arg-type]
+    numbers = [
+        each for each in said if isinstance(each, int | float) and not isinstance(each, bool)
+    ]
+    return (*texts, *map(float, numbers))
 
 
 def carry_over(role: Role, column: Cells, missing: tuple[str | float, ...] = ()) -> Role:
@@ -188,16 +187,32 @@ def _decimal_marks(
     }
     if known.decimal or not texts:
         return dict.fromkeys(texts, known.decimal or ".")
-    typed = [c.values[:100] for c in columns if isinstance(c, Typed) and c.holds == "number"]
-    shown = {"."} if any((np.modf(numbers.real)[0] > 0).any() for numbers in typed) else set()
+    shown = {"."} if any(map(_has_fractions, columns)) else set()
     marks = decimal_marks(list(texts.values()), shown, known.is_european)
     return dict(zip(texts, marks, strict=True))
 
 
-def _by_figures(column: Texts, decimal: str) -> Role:
-    """The role of text that has digits in it."""
-    if decimal == CHOICES:
+def _has_fractions(column: Cells) -> bool:
+    """Whether a frame's column was read with decimal points, as its text will have been written."""
+    if not (isinstance(column, Typed) and column.holds == "number"):
+        return False
+    fractions, _ = np.modf(np.real(column.values[:100]))
+    return bool((np.abs(fractions) > 0).any())
+
+
+def _as_written(column: Texts, chosen: Role | None, mark: str) -> Role:
+    """The role of text that has digits in it, with its decimal mark and unit if it is measured."""
+    if mark == CHOICES and not chosen:
         return Role("category", "lists the options that were picked")
+    decimal = "," if mark == "," else "."
+    role = chosen or _by_figures(column, decimal)
+    if role.kind not in MEASURED:
+        return role
+    return replace(role, decimal=decimal, unit=column.figures.unit)
+
+
+def _by_figures(column: Texts, decimal: str) -> Role:
+    """Measurements, unless words among the figures make them a scale, codes or text."""
     bounds, readable = column.bounds(decimal), column.readable(decimal)
     wordy = column.given & ~readable
     measured = Role("interval" if bounds.ranged.any() else "number")
@@ -259,20 +274,23 @@ def _by_numbers(name: Hashable, numbers: np.ndarray, role: Role) -> Role:
     verdict = None if role.unit else identifiers.judge_numbers(name, numbers)
     if verdict:
         return replace(role, kind=verdict[0], reason=verdict[1])
-    if numbers.dtype.kind == "f" and np.isnan(numbers[0]) and np.isnan(numbers).all():
+    if numbers.dtype.kind != "f" or not np.isnan(numbers).any():
+        return role
+    given = numbers[~np.isnan(numbers)]
+    if not len(given):
         return Role("text", "empty")
-    if numbers.dtype.kind == "f" and np.fmin.reduce(numbers) == np.fmax.reduce(numbers):
-        is_listed = any(not isinstance(gap, str) for gap in role.gaps)
-        is_option = np.fmax.reduce(numbers) in range(1, FEW + 1)
-        if is_option and 0 < np.isnan(numbers).sum() < len(numbers) - 1 and not is_listed:
-            return replace(role, kind="category", unticked="no")
-    return role
+    # A tick may be saved as the number of its option.
+    is_tick = len(given) > 1 and given.min() == given.max() and given[0] in range(1, FEW + 1)
+    has_codes = any(not isinstance(gap, str) for gap in role.gaps)
+    return replace(role, kind="category", unticked="no") if is_tick and not has_codes else role
 
 
 def _recurring_null_marks(columns: Sequence[Cells]) -> set[str]:
     """Marks such as NA that are in several columns, and so are the table's way to write a gap."""
-    marked = (c for c in columns if isinstance(c, Texts) and c.marked.any())
-    tally = Counter(mark for c in marked for mark in c.distinct.filter(c.marked).to_pylist())
+    tally = Counter[str]()
+    for column in columns:
+        if isinstance(column, Texts) and column.marked.any():
+            tally.update(column.distinct.filter(column.marked).to_pylist())
     return {mark for mark, n in tally.items() if n > 1 and mark.lower() in spelling.NULL_MARKS}
 
 
@@ -288,10 +306,18 @@ def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
         labels = [each for each in column.labels if each and each not in role.gaps]
         has_blanks = "" in column.labels or bool(gaps)
     labels = list({spelling.meaning(label): label for label in reversed(labels)}.values())
-    if len(labels) == 1 and has_blanks and str(labels[0]).lower() not in ("no", "n", "false", "0"):
+    if _is_tick_box(labels, has_blanks, role.is_declared):
         return replace(role, unticked="no")
     order = order_of(labels)
     return replace(role, order=order) if order else role
+
+
+def _is_tick_box(labels: list[Hashable], has_blanks: bool, is_declared: bool) -> bool:
+    """One label and blanks; or a label and "no", which is what the reader makes of that."""
+    words = {str(label).lower() for label in labels}
+    if has_blanks:
+        return len(words) == 1 and not words & {"no", "n", "false", "0"}
+    return is_declared and len(words) == 2 and "no" in labels and not words & {"yes", "y"}
 
 
 def _gaps_among_answers(column: Texts, null_marks: set[str]) -> tuple[str, ...]:

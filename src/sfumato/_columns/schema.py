@@ -24,6 +24,8 @@ from sfumato._engine.arrays import Ints
 
 Kind = Literal["number", "interval", "category"]
 
+_PLAIN_NUMBERS = (Role("number"), Role("number", is_declared=True))
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -71,7 +73,7 @@ class Schema:
         kinds = schema.kinds.copy()
         for at, kind in kinds.items():
             kinds[at] = "interval" if kind == "interval" else "number"
-        return replace(schema, kinds=kinds)
+        return replace(schema, kinds=kinds)._finished(source)
 
     @classmethod
     def of_categories(cls, source: Source) -> "Schema":
@@ -89,7 +91,7 @@ class Schema:
         ignored = {at: why for at, why in (schema.ignored | unused).items() if at not in labels}
         kinds: dict[int, Kind] = dict.fromkeys(labels, "category")
         schema = replace(schema, kinds=kinds, labels=labels, ignored=ignored, constants=constants)
-        return schema._finished()
+        return schema._finished(source)
 
     @classmethod
     def of_any_table(cls, source: Source, categorical: Collection[Hashable]) -> "Schema":
@@ -110,7 +112,7 @@ class Schema:
                 answers = [label for label in levels.labels(name) if label is not None]
                 labels[at] = in_order(answers, schema._role(at))
         kinds = {at: kind for at, kind in schema.kinds.items() if at not in ignored}
-        return replace(schema, kinds=kinds, labels=labels, ignored=ignored)._finished()
+        return replace(schema, kinds=kinds, labels=labels, ignored=ignored)._finished(source)
 
     @property
     def measured(self) -> list[int]:
@@ -132,24 +134,8 @@ class Schema:
             return table
         if is_positional:
             table = table.with_columns(self.inputs, table.columns)
-        if is_positional and not self.pairs:
-            found: list[int | Pair | None] = list(range(len(self.names)))
-        else:
-            found = [self._find(table, at) for at in range(len(self.names))]
-
-        columns: list[Array] = []
-        for at, place in enumerate(found):
-            role = self._role(at)
-            if place is None:
-                columns.append(np.broadcast_to(np.nan, len(table)))
-            elif isinstance(place, Pair):
-                columns.append(frames.joined_column(table, place, self.roles))
-            elif (
-                self.kinds.get(at) in MEASURED and role.kind in MEASURED and at not in self.ignored
-            ):
-                columns.append(frames.measured_column(table, place, role))
-            else:
-                columns.append(table.columns[place])
+        is_in_place = is_positional and not self.pairs
+        columns = [self._column(table, at, is_in_place) for at in range(len(self.names))]
         return table.with_columns(self.names, columns)
 
     def codes(self, table: Table) -> Callable[[slice], list[Ints]]:
@@ -174,23 +160,15 @@ class Schema:
             Floats, intervals and Categoricals, in which a label that the fit never saw is a gap.
         """
         table = self.conformed(Table(X))
-        span = slice(0, len(table))
-        codes = dict(zip(self.labels, self.codes(table)(span), strict=True))
-        columns: dict[int, Array] = {}
-        for at, kind in self.kinds.items():
-            if kind == "category":
-                levels = [label for label in self.labels[at] if label is not None]
-                levels = in_order(levels, self._role(at))
-                answers = pd.Series([*self.labels[at], None], dtype=object).take(codes[at])
-                columns[at] = pd.Categorical(answers, levels, ordered=at in self.orders)
-                continue
-            [lower], [upper] = Numbers(table, [at], gaps_allowed=True).block(span)
-            is_interval = kind == "interval"
-            columns[at] = (
-                pd.IntervalIndex.from_arrays(lower, upper, "both") if is_interval else lower
-            )
-        frame = pd.DataFrame(columns).set_axis([self.names[at] for at in columns], axis=1)
-        return frame.set_axis(table.row_names)
+        codes = dict(zip(self.labels, self.codes(table)(slice(None)), strict=True))
+        columns = {
+            at: self._categorical(at, codes[at])
+            if kind == "category"
+            else self._measures(table, at)
+            for at, kind in self.kinds.items()
+        }
+        frame = pd.DataFrame(columns).set_axis(table.row_names)
+        return frame.set_axis([self.names[at] for at in columns], axis="columns")
 
     @classmethod
     def _decided(cls, source: Source, chosen: dict[int, str]) -> "Schema":
@@ -210,15 +188,16 @@ class Schema:
             names.append(frames.interval_name(firsts[name], head.names) if name in firsts else name)
             if role.kind in SET_ASIDE:
                 ignored[at] = _why_ignored(role)
+            elif name in firsts or role.kind == "interval":
+                kinds[at] = "interval"
             else:
-                kinds[at] = "interval" if name in firsts else role.kind  # type: ignore[assignment]
-        plain = (frames.NUMBER, Role("number", is_declared=True))
-        by_name = {
-            name: role for name, role in zip(head.names, roles, strict=True) if role not in plain
-        }
+                kinds[at] = "number" if role.kind == "number" else "category"
+
+        named_roles = zip(head.names, roles, strict=True)
+        by_name = {name: role for name, role in named_roles if role not in _PLAIN_NUMBERS}
         return cls(head.names, names, head.is_frame, by_name, pairs, kinds, ignored=ignored)
 
-    def _finished(self) -> "Schema":
+    def _finished(self, source: Source) -> "Schema":
         """With the order of each scale, and a word on every number that is taken for a gap."""
         for name, codes in self._sentinels().items():
             message = f"Column {name!r}: {codes} is read as missing. {frames.AS_IT_IS}."
@@ -229,7 +208,7 @@ class Schema:
             steps = {meaning(step) for step in role.order}
             if steps:
                 orders[at] = in_order([each for each in labels if meaning(each) in steps], role)
-        return replace(self, orders=orders)
+        return replace(self, orders=orders, roles=frames.roles_in_file(source.head) | self.roles)
 
     def _role(self, at: int) -> Role:
         return self.roles.get(self.names[at], frames.NUMBER)
@@ -245,17 +224,36 @@ class Schema:
     def _levels(self, source: Source, positions: list[int]) -> dict[int, Levels]:
         """The levels of some columns, with spellings merged and gaps as None."""
         if self.pairs:
-            source = replace(self, kinds=dict.fromkeys(positions, "category"), ignored={}).conform(
-                source
-            )
+            kinds: dict[int, Kind] = dict.fromkeys(positions, "category")
+            source = replace(self, kinds=kinds, ignored={}).conform(source)
         surveyed = source.reduce(partial(survey_levels, positions), add_each)
         levels = zip(positions, surveyed, strict=True)
         return {at: merged(own, self._role(at)) for at, own in levels}
 
-    def _find(self, table: Table, at: int) -> int | Pair | None:
-        """Where a column is in a table: at one position, in a pair of columns, or nowhere."""
-        is_used = at in self.kinds and at not in self.ignored
-        return frames.find_column(table, self.names[at]) if is_used else None
+    def _column(self, table: Table, at: int, is_in_place: bool) -> Array:
+        """The column for one position, from a table that has it there or else by its name."""
+        if at not in self.kinds or at in self.ignored:
+            return np.broadcast_to(np.nan, len(table))
+        found = at if is_in_place else frames.find_column(table, self.names[at])
+        if isinstance(found, Pair):
+            return frames.joined_column(table, found, self.roles)
+        role = self._role(at)
+        if self.kinds[at] in MEASURED and role.kind in MEASURED:
+            return frames.measured_column(table, found, role)
+        return table.columns[found]
+
+    def _categorical(self, at: int, codes: Ints) -> pd.Categorical:
+        labels = self.labels[at]
+        levels = in_order([label for label in labels if label is not None], self._role(at))
+        answers = pd.Series([*labels, None], dtype=object).take(codes)
+        return pd.Categorical(answers, levels, ordered=at in self.orders)
+
+    def _measures(self, table: Table, at: int) -> Array:
+        [lower], [upper] = Numbers(table, [at], gaps_allowed=True).block(slice(0, len(table)))
+        if self.kinds[at] == "interval":
+            return pd.arrays.IntervalArray.from_arrays(lower, upper, "both")
+        column = table.columns[at]
+        return column if isinstance(column.dtype, pd.Float64Dtype) else lower
 
 
 def _roles(source: Source, chosen: dict[int, str]) -> tuple[list[Role], list[Pair]]:
