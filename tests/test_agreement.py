@@ -3,8 +3,9 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 from scipy.stats import chi2_contingency
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, rand_score
 
 from sfumato import metrics
 
@@ -69,3 +70,25 @@ def test_labels_of_any_type(classes):
 def test_bad_input_is_named(classes, labels, message):
     with pytest.raises(ValueError, match=message):
         metrics.purity(classes, labels)
+
+
+def test_fuzzy_rand_is_rands_index_when_crisp_and_its_definition_when_not():
+    rng = np.random.default_rng(0)
+    classes, labels = rng.integers(3, size=150), rng.integers(4, size=150)
+    expected = rand_score(classes, labels)
+    assert metrics.fuzzy_rand_index(classes, np.eye(4)[labels]) == pytest.approx(expected)
+    u, v = rng.dirichlet([1] * 3, 150), rng.dirichlet([1] * 5, 150)
+    expected = 1 - abs(pdist(u, "cityblock") - pdist(v, "cityblock")).mean() / 2
+    assert metrics.fuzzy_rand_index(u, v) == pytest.approx(expected)
+    assert metrics.fuzzy_rand_index(u, v[:, :-1]) == pytest.approx(expected)  # the last is noise
+    assert metrics.fuzzy_rand_index(u, u[:, ::-1]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "name", ["ari", "purity", "auc", "diagnostic_table", "anova", "fuzzy_rand_index"]
+)
+def test_series_in_different_orders_are_refused(name):
+    first, second = pd.Series([0, 0, 1, 1, 1, 0]), pd.Series([0, 0, 1, 1, 0, 1])
+    with pytest.raises(ValueError, match="different orders"):
+        getattr(metrics, name)(first, second.sort_values())
+    getattr(metrics, name)(first, second.set_axis(list("abcdef")))

@@ -1,4 +1,5 @@
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
-from sfumato import FuzzyKMeans
+from sfumato import FuzzyKMeans, metrics, simulation
 from sfumato.comparison import compare, summarize
 
 DATA = {
@@ -107,3 +108,65 @@ def test_the_frame_says_why_each_fit_stopped():
     estimators = {"hurried": make_pipeline(hurried), "patient": FuzzyKMeans(), "other": KMeans()}
     runs = compare(estimators, {"d": next(iter(DATA.values()))}, n_runs=1, n_jobs=1)
     assert runs["stop_reason"].tolist() == ["max_iter", "converged", ""]
+
+
+def test_a_generator_gives_each_run_its_own_table_which_estimators_share():
+    generators = {
+        "by name": partial(make_blobs, 60, centers=3, cluster_std=4),
+        "by position": lambda seed: make_blobs(60, centers=3, cluster_std=4, random_state=seed),
+    }
+    runs = compare({"a": ONE_START, "b": ONE_START}, generators, n_runs=3, n_jobs=1)
+    expected = []
+    for seed in runs["seed"][:3]:
+        X, y = generators["by position"](seed)
+        labels = KMeans(3, init="random", n_init=1, random_state=seed).fit_predict(X)
+        expected.append(adjusted_rand_score(y, labels))
+    assert runs["ari"].tolist() == pytest.approx(expected * 4)
+
+
+def test_scores_that_need_memberships():
+    scores = {
+        "error": metrics.frobenius_distance,
+        "softness": metrics.partition_coefficient,
+        "silhouette": metrics.fuzzy_silhouette,
+        "own": lambda y, memberships: len(y) * memberships.shape[1],
+    }
+    data = {"radii": partial(simulation.two_groups, "radii", 5)}
+    run = compare({"ours": FuzzyKMeans()}, data, n_runs=1, metrics=scores, n_jobs=1).iloc[0]
+    X, truth = simulation.two_groups("radii", 5, random_state=run["seed"])
+    model = FuzzyKMeans(random_state=run["seed"]).fit(X)
+    assert run["error"] == metrics.frobenius_distance(truth, model.memberships_)
+    assert run["silhouette"] == metrics.fuzzy_silhouette(model.embed(X), model.memberships_)
+    assert run["own"] == 200
+    others = {"hard": make_pipeline(PCA(1), KMeans()), "mixture": GaussianMixture()}
+    runs = compare(others, {"five": DATA["five"]}, n_runs=1, metrics=scores, n_jobs=1)
+    assert runs["softness"][0] == 1 > runs["softness"][1]
+
+
+def test_a_class_of_minus_one_is_left_out_of_k():
+    X, y = DATA["three"]
+    X, y = np.r_[[[900, 0], [0, 700]], X], np.r_[-1, -1, y]
+    run = compare({"noise": FuzzyKMeans(noise="auto")}, {"d": (X, y)}, n_runs=1, n_jobs=1).iloc[0]
+    assert (run["clusters_used"], run["ari"]) == (3, 1)
+    signs = compare({"k-means": KMeans()}, {"d": (X, np.where(y, 1, -1))}, n_runs=1, n_jobs=1)
+    assert signs["clusters_used"].item() == 2
+
+
+def test_paired_tests_equal_scipys_and_see_a_small_steady_lead():
+    rng = np.random.default_rng(0)
+    scores = (rng.normal(size=20) + rng.normal([[0], [0], [0.1]], 0.02, (3, 20))).round(6)
+    columns = {"estimator": np.repeat(list("abc"), 20), "run": np.tile(range(20), 3)}
+    runs = pd.DataFrame({"dataset": "d", "ari": scores.ravel(), **columns})
+    runs = runs.sample(frac=1, random_state=0)
+    assert set(summarize(runs)["letters"]) == {"A"}
+    paired = summarize(runs, test="friedman").loc["d"]
+    assert paired["letters"].to_dict() == {"a": "B", "b": "B", "c": "A"}
+    assert paired["pvalue"].iloc[0] == pytest.approx(stats.friedmanchisquare(*scores).pvalue)
+    two = summarize(runs[runs["estimator"] != "c"], test="wilcoxon")
+    assert two["pvalue"].iloc[0] == pytest.approx(stats.wilcoxon(*scores[:2]).pvalue)
+    tied = scores.round(1)
+    found = metrics.friedman(tied.ravel(), columns["estimator"], columns["run"])
+    assert found.statistic == pytest.approx(stats.friedmanchisquare(*tied).statistic)
+    assert summarize(runs.assign(ari=1.0), test="friedman")["pvalue"].eq(1).all()
+    with pytest.raises(ValueError, match="every run"):
+        summarize(runs.iloc[1:], test="friedman")

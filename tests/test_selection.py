@@ -10,6 +10,7 @@ from scipy.stats import entropy
 from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_samples
 from tables import table_for
+from test_variants import from_fclust
 
 from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, datasets, metrics, selection
 
@@ -141,3 +142,43 @@ def test_uneven_steps_of_a_converted_scale_are_not_gaps():
     celsius = ((rng.normal(60, 2, 2000).round() - 32) / 1.8).round(1)
     X = np.c_[celsius, rng.normal(size=2000)]
     assert not selection.structure(FuzzyKMeans(8, random_state=0).fit(X), X).separated
+
+
+def test_indices_equal_fclusts_on_iris():
+    X = from_fclust("X")
+    by_power = FuzzyKMeans(3, membership="power", fuzziness=2, scale=None, random_state=0).fit(X)
+    u = by_power.memberships_
+    assert metrics.fuzzy_silhouette(X, u, "sqeuclidean") == pytest.approx(0.809, abs=5e-4)
+    assert metrics.fuzzy_silhouette(X, u) == pytest.approx(0.621, abs=5e-4)
+    given = metrics.fuzzy_silhouette(cdist(X, X), u, metric="precomputed")
+    assert given == pytest.approx(metrics.fuzzy_silhouette(X, u))
+    by_entropy = FuzzyKMeans(3, fuzziness=1, scale=None, random_state=0).fit(X)
+    assert by_entropy.xie_beni(X) == pytest.approx(0.204, abs=5e-4)
+    sweep = selection.sweep_clusters(by_power.set_params(fuzziness=1.5), X, [3], n_resamples=0)
+    assert sweep.loc[3, "xie_beni"] == pytest.approx(0.156, abs=5e-4)
+
+
+def test_the_modified_coefficient_runs_from_0_to_1_at_any_k():
+    for k in (2, 5):
+        assert metrics.modified_partition_coefficient(np.eye(k)) == 1
+        assert metrics.modified_partition_coefficient(np.full((9, k), 1 / k)) == pytest.approx(0)
+
+
+def test_sweeps_and_stability_take_noise():
+    X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    X[:5] = [[90, 0], [0, 70], [-80, 5], [60, 60], [3, -99]]
+    model = FuzzyKMeans(3, noise="auto", random_state=0).fit(X)
+    assert selection.cluster_stability(model, X, 5).min() > 0.95
+    sweep = selection.sweep_clusters(model, X, range(2, 5), n_resamples=2)
+    assert sweep["clusters_used"].tolist() == [2, 3, 4]
+    assert sweep["silhouette"].idxmax() == sweep["xie_beni"].idxmin() == 3
+    assert len(selection.sweep_fuzziness(model, X, [0.01, 0.1])) == 2
+
+
+def test_a_sample_does_not_turn_a_row_counter_into_a_measurement():
+    X, _ = make_blobs(4000, centers=[[0, 0], [4, 0]], random_state=0)
+    frame = pd.DataFrame({"row": np.arange(4000), "x": X[:, 0]})
+    model = FuzzyKMeans(2, random_state=0).fit(frame)
+    assert "row" in model.ignored_columns_
+    assert selection.cluster_stability(model, frame, 3).min() > 0.95
+    assert frame["row"].iloc[-1] == 3999

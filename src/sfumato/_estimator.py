@@ -16,13 +16,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source, TableLike, open_source
 from sfumato._columns.table import Table
-from sfumato._engine.arrays import Floats, Ints
+from sfumato._engine.arrays import Floats, Ints, safe_divide
 from sfumato._engine.blocks import Block, Blocks, LocalBlocks
 from sfumato._engine.loop import Run
 from sfumato._engine.method import Method
 from sfumato._engine.passes import tally_all
 from sfumato._engine.threads import threads
 from sfumato._settings import is_number, require, require_count
+from sfumato.rules import Power
 
 
 class Encoder(Protocol):
@@ -159,6 +160,32 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             any_point = np.zeros((1, self._n_features))
             width = self._method.coordinates(any_point, self._parameters).shape[1]
             return blocks.stack(partial(_coordinates, self._method, self._parameters), (width,))
+
+    def xie_beni(self, X: TableLike) -> float:
+        """The Xie–Beni index of some rows, with this fit's prototypes and fuzziness.
+
+        The exponent is the m of a power rule, and 2 under any other. Lower is better.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        float
+            See `metrics.xie_beni`.
+        """
+        from sfumato.metrics.validity import xie_beni  # slow to import, and seldom needed
+
+        points, u = self.embed(X), self.predict_proba(X)
+        rule = self._method.rule
+        m = rule.m if isinstance(rule, Power) else 2.0
+        return xie_beni(points, u, self._embedded_prototypes(points, u), m)
+
+    def _embedded_prototypes(self, points: Floats, memberships: Floats) -> Floats:
+        """(k, dimensions): the prototypes in the space of `embed`."""
+        return safe_divide(memberships.T @ points, memberships.sum(axis=0)[:, None])
 
     @property
     def _n_features(self) -> int:

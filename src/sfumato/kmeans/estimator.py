@@ -39,6 +39,8 @@ class FuzzyKMeans(FuzzyClusterer):
     With centres c and radii r, d = (1−w)²‖c − c_g‖² + w²‖r − r_g‖², and the default objective is
     Σ u·d + p Σ u·log u. X is a frame of numbers and pandas intervals, an (n, J, 2) array of bounds,
     or an (n, J) array of points, for which d = ‖c − c_g‖². Constant columns are ignored.
+    So are a frame's identifiers, dates and free text, and its columns `x_min` and `x_max` are one
+    interval: the J columns of the results are those that are left.
 
     By default a few far rows take no part in the fit, though they get labels and memberships like
     any other. Give a fuzziness or a scale for the plain published method.
@@ -207,17 +209,6 @@ class FuzzyKMeans(FuzzyClusterer):
         check_is_fitted(self)
         return self._per_row(X, partial(_is_beyond, self.outlier_distance_**2), (), bool)
 
-    def embed_prototypes(self) -> Floats:
-        """The prototypes as points in the space of `embed`, for plots and `metrics.xie_beni`.
-
-        Returns
-        -------
-        ndarray of shape (k, dimensions)
-        """
-        check_is_fitted(self)
-        centers, radii, w = self._parameters[:3]
-        return self._method.weigh(centers[0], radii[0], w.item())
-
     def is_label_stable(self, X: TableLike) -> Mask:
         """Whether each row keeps its cluster wherever in its intervals its true value lies.
 
@@ -328,6 +319,10 @@ class FuzzyKMeans(FuzzyClusterer):
             )
         if self.noise is not None:
             self.labels_ = self._labels(source)
+
+    def _embedded_prototypes(self, points: Floats, memberships: Floats) -> Floats:
+        centers, radii, w = self._parameters[:3]
+        return self._method.weigh(centers[0], radii[0], w.item())
 
     def _doubts(self, run: Run) -> list[str]:
         doubts = super()._doubts(run)

@@ -19,6 +19,7 @@ from sfumato._engine.onehot import worth_packing
 from sfumato._engine.search import Search
 from sfumato._estimator import FuzzyClusterer
 from sfumato._settings import Seed, is_number, require
+from sfumato.kmodes import equations
 from sfumato.kmodes.features import CategoryEncoder
 from sfumato.kmodes.method import Clusters, Counts, Modes, MultivariateModes
 from sfumato.rules import Power
@@ -247,6 +248,15 @@ class FuzzyKModes(FuzzyClusterer):
             at = list(self._schema.labels)[attribute]
             table.refuse(at, row, f"of init holds {table.columns[at][row]!r}, which X does not")
         return seeds
+
+    def _embedded_prototypes(self, points: Floats, memberships: Floats) -> Floats:
+        slots = self._encoder.slots
+        if self._method.probabilistic:
+            categories = self._probabilities
+        else:
+            categories = 1 - equations.hamming_distance(self._modes, slots)
+        features = np.column_stack([np.ones(len(categories)), categories])
+        return self._method.coordinates(features, self._parameters)
 
     def _describe(self, source: Source, run: Run) -> None:
         counts = Counts.of(run.sums)

@@ -1,8 +1,9 @@
 """Do methods differ in their scores? An overall test, adjusted pairs, and letter groups.
 
-The tests treat groups as independent. Runs that share their starts tend to score alike, which
-makes the tests cautious. Dunn's pairs and the letters are computed here because conda-forge's
-scikit-posthocs has no letters and does not import beside current statsmodels.
+Kruskal–Wallis and ANOVA treat the groups as independent. Runs that share their data or starts tend
+to score alike, which makes those two cautious; Friedman's and Wilcoxon's tests pair such runs.
+Dunn's pairs and the letters are computed here because conda-forge's scikit-posthocs has no letters
+and does not import beside current statsmodels.
 """
 
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+
+from sfumato.metrics._pairing import require_same_order
 
 LETTERS = ascii_uppercase + ascii_lowercase
 
@@ -31,8 +34,24 @@ def kruskal_wallis(scores: ArrayLike, groups: ArrayLike, level: float = 0.05) ->
     """Kruskal–Wallis test with Dunn's pairs, z = (R̄_a − R̄_b) / √(S² (1/n_a + 1/n_b)).
 
     R̄ is a group's mean rank and S² the variance of all ranks, which corrects for ties.
-    `scores` and `groups` hold one value for each run.
 
+    Parameters
+    ----------
+    scores, groups : array of shape (n,)
+        One value for each run.
+    level : float
+        For the letters.
+
+    Returns
+    -------
+    Significance
+
+    References
+    ----------
+    Dunn (1964). Technometrics 6(3), 241–252.
+
+    Examples
+    --------
     >>> result = kruskal_wallis([1, 2, 3, 4, 5, 6, 7, 8], list("xxxxyyyy"))
     >>> round(result.pvalue, 3), result.letters.to_dict()
     (0.021, {'y': 'A', 'x': 'B'})
@@ -46,8 +65,21 @@ def kruskal_wallis(scores: ArrayLike, groups: ArrayLike, level: float = 0.05) ->
 
 
 def anova(scores: ArrayLike, groups: ArrayLike, level: float = 0.05) -> Significance:
-    """One-way ANOVA with Bonferroni pairs, from one score and one group for each run.
+    """One-way ANOVA with Bonferroni pairs.
 
+    Parameters
+    ----------
+    scores, groups : array of shape (n,)
+        One value for each run.
+    level : float
+        For the letters.
+
+    Returns
+    -------
+    Significance
+
+    Examples
+    --------
     >>> anova([1, 2, 3, 2, 3, 4, 8, 9, 10], list("xxxyyyzzz")).letters.to_dict()
     {'z': 'A', 'y': 'B', 'x': 'B'}
     """
@@ -62,6 +94,21 @@ def anova_from_summary(
 
     A pair has t = (x̄_a − x̄_b) / √(s² (1/n_a + 1/n_b)), with s² pooled over all the groups.
 
+    Parameters
+    ----------
+    means, sds : Series
+        Indexed by group.
+    n : Series or int
+        The size of each group.
+    level : float
+        For the letters.
+
+    Returns
+    -------
+    Significance
+
+    Examples
+    --------
     >>> means, sds = pd.Series({"old": 55.0, "new": 61.5}), pd.Series({"old": 3.5, "new": 8.6})
     >>> anova_from_summary(means, sds, n=30).letters.to_dict()
     {'new': 'A', 'old': 'B'}
@@ -85,11 +132,102 @@ def anova_from_summary(
     return _with_pairs(overall, means, sizes, pooled, stats.t((sizes - 1).sum()), level)
 
 
+def friedman(
+    scores: ArrayLike, groups: ArrayLike, runs: ArrayLike, level: float = 0.05
+) -> Significance:
+    """Friedman's test on the ranks within each run, with the pairs of `wilcoxon`.
+
+    For k groups, χ² = (k − 1)·Σ_j (Σ_i ρ_ij)² / Σ_ij ρ_ij², where ρ is a rank less its mean
+    (k + 1) / 2. That form allows for ties.
+
+    Parameters
+    ----------
+    scores, groups, runs : array of shape (n,)
+        Every group must have one score in every run.
+    level : float
+        For the letters.
+
+    Returns
+    -------
+    Significance
+
+    References
+    ----------
+    Friedman (1937). Journal of the American Statistical Association 32(200), 675–701.
+
+    Examples
+    --------
+    >>> result = friedman([*range(8), *range(1, 9)], ["x"] * 8 + ["y"] * 8, [*range(8)] * 2)
+    >>> result.statistic, result.letters.to_dict()
+    (8.0, {'y': 'A', 'x': 'B'})
+    """
+    table = _runs_by_groups(scores, groups, runs)
+    k = table.shape[1]
+    rho = table.rank(axis=1).to_numpy() - (k + 1) / 2
+    squares = np.square(rho).sum()
+    statistic = float((k - 1) * np.square(rho.sum(axis=0)).sum() / squares) if squares else 0.0
+    pairs = _signed_rank_pairs(table)
+    pvalue = float(stats.chi2.sf(statistic, k - 1))
+    return Significance(statistic, pvalue, pairs, letter_groups(pairs, level))
+
+
+def wilcoxon(
+    scores: ArrayLike, groups: ArrayLike, runs: ArrayLike, level: float = 0.05
+) -> Significance:
+    """Wilcoxon's signed-rank test of each pair of groups, on their differences within runs.
+
+    Runs in which a pair ties are left out of its test.
+
+    Parameters
+    ----------
+    scores, groups, runs : array of shape (n,)
+        Every group must have one score in every run.
+    level : float
+        For the letters.
+
+    Returns
+    -------
+    Significance
+        The overall statistic and p-value are those of the pair that differs most clearly.
+
+    References
+    ----------
+    Wilcoxon (1945). Biometrics Bulletin 1(6), 80–83.
+
+    Examples
+    --------
+    >>> result = wilcoxon([0] * 6 + [1, 2, 3, 4, 5, 6], ["x"] * 6 + ["y"] * 6, [*range(6)] * 2)
+    >>> result.pvalue
+    0.03125
+    """
+    table = _runs_by_groups(scores, groups, runs)
+    pairs = _signed_rank_pairs(table)
+    first, second = min(combinations(table, 2), key=lambda pair: pairs.at[pair])
+    statistic, _ = _signed_rank(table[first], table[second])
+    return Significance(
+        statistic, float(pairs.at[first, second]), pairs, letter_groups(pairs, level)
+    )
+
+
 def letter_groups(pairs: pd.DataFrame, level: float = 0.05) -> pd.Series:
     """Give one letter to each largest set of groups in which no pair has p < `level`.
 
-    This is Piepho's insert-and-absorb method. The first row of `pairs` gets "A".
+    Parameters
+    ----------
+    pairs : DataFrame
+        P-values, groups × groups. The first row gets "A".
+    level : float
 
+    Returns
+    -------
+    Series of str
+
+    References
+    ----------
+    Piepho (2004). Journal of Computational and Graphical Statistics 13(2), 456–466.
+
+    Examples
+    --------
     >>> pairs = pd.DataFrame([[1, 0.3, 0.01], [0.3, 1, 0.2], [0.01, 0.2, 1]])
     >>> letter_groups(pairs).tolist()
     ['A', 'AB', 'B']
@@ -97,17 +235,26 @@ def letter_groups(pairs: pd.DataFrame, level: float = 0.05) -> pd.Series:
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.05; got {level!r}.")
     differs = pairs[pairs.index].to_numpy() < level
-    rows = range(len(pairs))
-    sets = {frozenset(rows)}
-    for a, b in combinations(rows, 2):
+    groups = range(len(pairs))
+    sets = {frozenset(groups)}
+    for a, b in combinations(groups, 2):
         if differs[a, b]:
-            split = {old - {one} if {a, b} <= old else old for old in sets for one in (a, b)}
-            sets = {new for new in split if not any(new < other for other in split)}
+            sets = _insert_and_absorb(sets, a, b)
             if len(sets) > len(LETTERS):
                 raise ValueError(f"These groups need over {len(LETTERS)} letters; compare fewer.")
-    named = list(zip(LETTERS, sorted(sets, key=sorted), strict=False))
-    letters = ["".join(letter for letter, members in named if row in members) for row in rows]
+    letters = ["" for _ in groups]
+    for letter, members in zip(LETTERS, sorted(sets, key=sorted), strict=False):
+        for group in members:
+            letters[group] += letter
     return pd.Series(letters, index=pairs.index, name="letters")
+
+
+def _insert_and_absorb(sets: set[frozenset[int]], a: int, b: int) -> set[frozenset[int]]:
+    """Split each set that holds both a and b in two, and drop any that lies within another."""
+    split = set()
+    for members in sets:
+        split |= {members - {a}, members - {b}} if {a, b} <= members else {members}
+    return {members for members in split if not any(members < other for other in split)}
 
 
 def _with_pairs(
@@ -120,21 +267,63 @@ def _with_pairs(
 ) -> Significance:
     """Dunn's pairs and Bonferroni's differ only in their means, variance and null distribution."""
     means = means.sort_values(ascending=False, kind="stable")
-    mean, inverse = means.to_numpy(), 1 / sizes[means.index].to_numpy()
-    gaps = np.abs(mean[:, None] - mean)
+    names, values = means.index, means.to_numpy()
+    gaps = np.abs(values[:, None] - values)
+    shares = 1 / sizes[names].to_numpy()
+    errors = np.sqrt(variance * (shares[:, None] + shares))
     with np.errstate(divide="ignore", invalid="ignore"):
-        scores = np.where(gaps > 0, gaps / np.sqrt(variance * (inverse[:, None] + inverse)), 0)
-    n_pairs = len(mean) * (len(mean) - 1) / 2
-    pairs = pd.DataFrame(np.minimum(2 * null.sf(scores) * n_pairs, 1), means.index, means.index)
+        statistics = np.where(gaps > 0, gaps / errors, 0)
+    pairs = _bonferroni(pd.DataFrame(2 * null.sf(statistics), names, names))
     return Significance(float(overall[0]), float(overall[1]), pairs, letter_groups(pairs, level))
 
 
+def _bonferroni(pvalues: pd.DataFrame) -> pd.DataFrame:
+    n_pairs = len(pvalues) * (len(pvalues) - 1) / 2
+    return (pvalues * n_pairs).clip(upper=1)
+
+
+def _signed_rank_pairs(table: pd.DataFrame) -> pd.DataFrame:
+    pvalues = pd.DataFrame(1.0, table.columns, table.columns)
+    for a, b in combinations(table, 2):
+        pvalues.at[a, b] = pvalues.at[b, a] = _signed_rank(table[a], table[b])[1]
+    return _bonferroni(pvalues)
+
+
+def _signed_rank(first: pd.Series, second: pd.Series) -> tuple[float, float]:
+    """The statistic and its p-value."""
+    differences = (first - second).round(11).to_numpy()
+    if not differences.any():
+        return 0.0, 1.0
+    test = stats.wilcoxon(differences[differences != 0])
+    return float(test.statistic), float(test.pvalue)
+
+
+def _runs_by_groups(scores: ArrayLike, groups: ArrayLike, runs: ArrayLike) -> pd.DataFrame:
+    """A row for each run and a column for each group, from the highest mean rank to the lowest."""
+    require_same_order(scores=scores, groups=groups, runs=runs)
+    long = _runs(scores, groups)
+    if np.shape(runs) != (len(long),):
+        raise ValueError(f"Give one run for each of the {len(long)} scores; got {np.shape(runs)}.")
+    long["run"] = pd.factorize(np.asarray(runs, dtype=object))[0]
+    counts = pd.crosstab(long["run"], long["group"])
+    is_complete = (counts == 1).all()
+    if not is_complete.all():
+        raise ValueError(
+            "A paired test needs one score from every group in every run, "
+            f"which group {is_complete.idxmin()!r} does not have."
+        )
+    table = long.pivot(index="run", columns="group", values="score")[long["group"].unique()]
+    return table[table.rank(axis=1).mean().sort_values(ascending=False, kind="stable").index]
+
+
 def _runs(scores: ArrayLike, groups: ArrayLike) -> pd.DataFrame:
+    require_same_order(scores=scores, groups=groups)
     values, names = np.asarray(scores, dtype=float), np.asarray(groups, dtype=object)
     if values.ndim != 1 or values.shape != names.shape:
         raise ValueError(f"Give one group for each score; got {values.shape} and {names.shape}.")
-    if (bad := ~np.isfinite(values) | pd.isna(names)).any():
-        row = bad.argmax()
+    is_faulty = ~np.isfinite(values) | pd.isna(names)
+    if is_faulty.any():
+        row = is_faulty.argmax()
         raise ValueError(f"Row {row} has score {values[row]} and group {names[row]!r}.")
     runs = pd.DataFrame({"score": values, "group": names})
     _require_two_groups(runs["group"].nunique())

@@ -21,7 +21,7 @@ def interval_boxes(X: Any, memberships: ArrayLike | None = None, *, ax: Axes | N
     """Draw each row of two interval columns as a box, with a dot at its centre.
 
     Given memberships (n, k), a box has the colour of its likeliest cluster, and fades to grey as
-    the second likeliest draws level.
+    the second likeliest draws level, or as the row passes to a noise cluster.
     """
     bounds = intervals.to_bounds(X)
     if bounds.shape[1] != 2:
