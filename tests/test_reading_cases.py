@@ -174,6 +174,27 @@ def test_a_block_of_statistics_and_summaries_of_groups(save):
     assert read_table(save([["name", "a", "b"], *body]))["name"].tolist() == [r[0] for r in rows]
 
 
+@each("labels", [["North", "South", "World"], ["", "", ""]])
+def test_subtotals_under_any_name(save, labels):
+    rows = shops()
+    parts = [rows[:12], rows[12:], rows]
+    north, south, world = ([a, *figures(np.sum, b)] for a, b in zip(labels, parts, strict=True))
+    body = [*parts[0], north, *parts[1], south, world]
+    assert len(read_table(save([["name", "a", "b"], *body]))) == 30
+
+
+def test_a_mean_with_no_label(save):
+    assert (
+        len(read_table(save([["name", "a", "b"], *shops(), ["", *figures(np.mean, shops())]])))
+        == 30
+    )
+
+
+def test_a_giant_near_the_sum_of_the_rest_stays(save):
+    giant = ["Giant", *(1.02 * total for total in figures(np.sum, shops()))]
+    assert len(read_table(save([["name", "a", "b"], giant, *shops()]))) == 31
+
+
 def test_a_total_under_a_column_of_numbers_with_decimal_commas(save):
     rows = [["year", "x"], [2020, "1.000,5"], [2021, "2,5"], [2023, "3"], ["Gesamt", "1.006"]]
     assert read_table(save(rows, ";"))["x"].tolist() == [1000.5, 2.5, 3]
@@ -199,10 +220,24 @@ def test_rows_that_add_up_by_chance_stay(save):
 # Headers
 
 
-@each("units", [["", "kg", ""], ["unit", "kg", "cm"], ["[-]", "[kg]", "[kg]"], ["", "%", "1/s"]])
+@each(
+    "units",
+    [
+        ["", "kg", ""],
+        ["unit", "kg", "cm"],
+        ["unit", "g/l", "g/l"],
+        ["[-]", "[kg]", "[kg]"],
+        ["", "%", "1/s"],
+    ],
+)
 def test_a_row_of_units(save, units):
     table = read_table(save([["Title"], [], ["name", "a", "b"], units, *shops()]))
     assert (list(table), len(table)) == (["name", "a", "b"], 30)
+
+
+def test_normal_ranges_under_the_units(save):
+    header = [["name", "a", "b"], ["Units", "mmol/L", "mmol/L"], ["Normal", "35-65", "3.5-70"]]
+    assert kinds(read_table(save([*header, *shops()]))) == ["text", "number", "number"]
 
 
 def test_questions_under_their_codes_with_no_numbers_to_go_by(save):
@@ -359,6 +394,7 @@ def test_na_for_north_america_stays_an_answer(save):
         (["$1,200", "$(950)", "80"], [1200, -950, 80]),
         (["(1,200)", "3,400.5"], [-1200, 3400.5]),
         (["(5.5%)", "2%"], [-5.5, 2]),
+        (["$ 5.50", "$ -"], [5.5, 0]),
         (["12.5-", "3"], [-12.5, 3]),
         (["1.5*", "2 e", "3 [p]", "4"], [1.5, 2, 3, 4]),
         (["'-2.1 kg", "3 kg"], [-2.1, 3]),
@@ -464,9 +500,11 @@ def test_parquet_keeps_its_types(save, tmp_path):
     assert table["flag"].equals(text["flag"])
 
 
-def test_parquet_from_arrow_with_coded_numbers(tmp_path):
-    pq.write_table(pa.table({"x": [1.5, -999, 2.5, -999, 3.0]}), tmp_path / "t.parquet")
-    assert read_table(tmp_path / "t.parquet")["x"].isna().sum() == 2
+def test_parquet_from_arrow(tmp_path):
+    ward = pa.array([1, 2, 1, 3, 2]).dictionary_encode()
+    pq.write_table(pa.table({"x": [1.5, -999, 2.5, -999, 3], "ward": ward}), tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    assert (table["x"].isna().sum(), kinds(table)) == (2, ["number", "category"])
 
 
 def test_spss_value_labels_and_declared_gaps(tmp_path):
@@ -482,7 +520,7 @@ def test_spss_value_labels_and_declared_gaps(tmp_path):
     assert reading.table["rank"].cat.categories.tolist() == ["cadet", "mate", "captain"]
     assert reading.table["rank"].cat.ordered
     assert_allclose(reading.table["age"], [30, np.nan, 41, 52, 30])
-    assert "Column 'age': 1 cells hold a declared missing code." in reading.notes
+    assert "Column 'age': declared codes read as missing (1 cell)." in reading.notes
 
 
 def test_stata_value_labels(tmp_path):

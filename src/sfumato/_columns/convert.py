@@ -139,15 +139,18 @@ def answers_of(labels: Sequence[Hashable], weights: Sequence[float], role: Role)
     ['Male', 'Male', None, None]
     """
     meanings = [meaning(label) for label in labels]
+    if role.unticked:  # X and x are one tick
+        meanings = [said.lower() if isinstance(said, str) else said for said in meanings]
     rarest_first = sorted(range(len(labels)), key=weights.__getitem__)
     usual = {meanings[at]: labels[at] for at in rarest_first}
     gaps = {meaning(gap) for gap in role.gaps}
     answers: list[Hashable] = []
     for label, said in zip(labels, meanings, strict=True):
-        is_mark = said in gaps and str(said).lower() in GAP_MARKS  # R writes NA for a blank
+        is_gap = meaning(label) in gaps
+        is_mark = is_gap and str(said).lower() in GAP_MARKS  # R writes NA for a blank
         if said is None or said == "" or is_mark:
             answers.append(role.unticked)
-        elif said in gaps:
+        elif is_gap:
             answers.append(None)
         else:
             answers.append(label if role.is_declared else usual[said])

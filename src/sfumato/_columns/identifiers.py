@@ -14,23 +14,24 @@ Verdict = tuple[str, str]  # a kind, and the reason for it
 
 _PERSON = "patient|subject|participant|respondent|customer|client|user|employee|student|member"
 _THING = "record|case|sample|row|serial|account|order|invoice|ticket|policy|transaction|item"
-_SHORT = "cust|emp|pat|subj|resp|acct|prod|product|person|store|site|session|[spu]"
+_SHORT = "cust|emp|pat|subj|resp|acct|prod|product|person|store|site|study|school|session|[spu]"
 _MEASURE = "days|since|until|to date|count|age|height|weight|length|size|dose|score|rank|price"
+_HAPPENED = "(creat|updat|modifi|join|hir|admitt|discharg|order|shipp|open|clos|submitt|enroll)ed"
 _NUMBER = "no|nr|num|number|code|key|ref"
 
 # What a name suggests, by the first pattern that its words fit.
 _HINTS = {
     "person": rf"id|(.* )?({_PERSON}) ?(id|{_NUMBER})|{_PERSON}|rownames?|unnamed \d+|",
     "key": (
-        rf"(.* )?(id|identifier|uuid|guid|mrn|ssn|sku|isbn)|id .*|({_THING}|{_SHORT})id"
-        r"|(.* )?(zip|postal|post) ?code"
+        rf"(.* )?(id|identifier|uuid|guid|mrn|ssn|sku|isbn)|id (?!{_MEASURE}).*"
+        rf"|({_THING}|{_SHORT})id|(.* )?(zip|postal|post) ?code"
     ),
     "address": r"(.* )?(zip|postal|plz|(tele)?phone|tel|mobile|fax)( ?(no|nr|number|\d))?",
     "serial": rf"({_THING}|{_SHORT}) ?({_NUMBER})|{_THING}|{_NUMBER}|index|idx|obs|#",
     "numbered": rf".* ({_NUMBER})",
     "measure": rf".*\b({_MEASURE})\b.*",
     "date": r".*(\bdate|date\b|\b(datum|fecha|timestamp|dob|birthday)\b).*",
-    "event": r"(.* )?(day|time|month|start|end|visit|born|[a-z]+ed)( at| on)?",
+    "event": rf"(.* )?(day|time|month|start|end|visit|born|{_HAPPENED})( at| on)?",
 }
 _HINT = re.compile("|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _HINTS.items()))
 

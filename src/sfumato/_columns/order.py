@@ -34,6 +34,7 @@ _SCALES: list[dict[str, float]] = [
     | {"great": 7, "excellent": 8, "outstanding": 9},
     {"none": -9, "low": -1, "mild": -1, "small": -1, "medium": 0, "moderate": 0, "average": 0}
     | {"normal": 0, "high": 1, "severe": 1, "large": 1},
+    {"": 1, "some": 0.5, "a moderate amount": 0.6, "a bit": 1.2, "a lot": 2, "a great deal": 3},
     {"difficult": -1, "hard": -1, "negative": -1, "oppose": -1, "worse": -1, "neutral": 0}
     | {"the same": 0, "about the same": 0, "easy": 1, "positive": 1, "support": 1, "better": 1},
 ]

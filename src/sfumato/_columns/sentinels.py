@@ -43,7 +43,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
             repeats = np.count_nonzero(numbers == value) > 1
             if _is_nines(value):
                 is_far = value < 0 or (value > 9 and distance >= 2)
-                is_code = recurs or (is_far and repeats)
+                is_code = (repeats and (recurs or is_far)) or (recurs and abs(value) > 99)
             else:
                 is_far = value < 0 or (value > 50 and distance >= 3)
                 is_code = recurs and is_far and repeats

@@ -24,6 +24,7 @@ GAP_MARKS = NULL_MARKS | {
     *("none", "missing", "-", "--", "---", "–", "—", "..", "...", "…", ":"),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     *(f": {flag}" for flag in "bcdemnuz"),  # Eurostat says why a value is absent
+    *(f"[{flag}]" for flag in "cuwxz"),  # and so does Britain's ONS
 }
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -50,7 +51,8 @@ _WITH_UNIT = (
     rf"^[-+(<]? ?(?P<before>{_CURRENCY}|)[^\pL]*?[\d\])]"
     r" ?(?P<after>[%‰°℃\p{Sc}]\pL?|[\pL/²³]{1,10}|)\)?$"
 )
-_FLAG = r"(\d)(?: [bdepu]{1,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"  # provisional, estimated, ...
+# Statistical offices flag a value as provisional, estimated and so on.
+_FLAG = r"(\d)(?: [bcdefnprsuz]| [bdepu]{2,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"
 
 UNSEEN = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
 _TO_ASCII = str.maketrans(
@@ -143,10 +145,6 @@ def figures_of(texts: pa.Array) -> Figures:
     """
     if not _is_ascii(texts):
         texts = pa.array([text.translate(_TO_ASCII) for text in texts.to_pylist()])
-    flagged = as_mask(pc.match_substring_regex(texts, _FLAG))
-    if flagged.any():
-        texts = pc.replace_substring_regex(texts, _FLAG, r"\1")
-
     # A currency may stand on some cells only, as in accounts. A lone "12 kg" is a stray.
     sample = texts.take(np.arange(0, len(texts), 1 + len(texts) // 1000))
     before, after = pc.extract_regex(sample, _WITH_UNIT).flatten()
@@ -155,9 +153,14 @@ def figures_of(texts: pa.Array) -> Figures:
     if count < len(sample) * (0.8 if len(sample) > 12 else 1):
         suffix = ""
     if currency:
-        texts = pc.replace_substring_regex(texts, rf"\Q{currency}\E ?", "")
+        texts = pc.replace_substring_regex(texts, rf"^\Q{currency}\E *-$", "0")  # as accounts do
+        texts = pc.replace_substring_regex(texts, rf"\Q{currency}\E *", "")
     if suffix:
         texts = pc.replace_substring_regex(texts, rf"([\d\])]) ?\Q{suffix}\E( ?[-)]|$)", r"\1\2")
+    # Beside a unit, "30 s" is another unit and no flag.
+    flagged = as_mask(pc.match_substring_regex(texts, _FLAG)) & (not suffix)
+    if flagged.any():
+        texts = pc.replace_substring_regex(texts, _FLAG, r"\1")
     return Figures(texts, currency + suffix, flagged)
 
 

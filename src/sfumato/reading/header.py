@@ -11,6 +11,9 @@ from sfumato._columns.spelling import GAP_MARKS
 
 FIGURES = re.compile(r"[-+−–<>\[($€£ ]*[.,]?\d[-+−–±\d.,:;/eE%\])' ]{0,100}")
 _YEAR = re.compile(r"(19|20)\d\d(-.*)?")
+_RANGE = re.compile(r"[\d.,]+ ?[-–] ?[\d.,]+")
+_BRACKETED = re.compile(r"[(\[{].*[)\]}]")
+_UNIT = re.compile(r"[a-z]{1,3}|\w{0,5}[/%°µ²³$€£]\w{0,5}")
 _NO_NAME = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question with one answer
 _DETAILS = {"min", "minimum", "lower", "low", "mean", "centre", "center", "response"}
 
@@ -199,21 +202,21 @@ def _describes(row: Row, body: list[Row], is_expected: bool) -> bool:
         elif _shape(cell) in set(map(_shape, found)) and re.search(r"\d", cell):
             return False
         elif 2 * sum(bool(FIGURES.fullmatch(each)) for each in column) > len(column):
-            if FIGURES.fullmatch(cell):
+            is_lone_range = _RANGE.fullmatch(cell) and not any(map(_RANGE.fullmatch, column))
+            if FIGURES.fullmatch(cell) and not is_lone_range:  # a row of normal ranges is no data
                 return False
             over_figures.append(cell)
         elif 0 < 4 * len(found) <= len(column):
             over_answers.append(cell)
 
     foreign = over_figures + over_answers
-    if (
-        is_expected
-        or not row.cells[0]
-        or all(re.fullmatch(r"[(\[{].*[)\]}]", cell) for cell in foreign)
-    ):
+    if is_expected or not row.cells[0] or all(map(_BRACKETED.fullmatch, foreign)):
         return bool(foreign)
     # "absent, absent" is a row of data, and so may be one or two rare answers.
-    return len(set(over_figures)) >= 2 or len(set(foreign)) >= (2 if over_figures else 3)
+    are_units = len(over_figures) > 1 and all(map(_UNIT.fullmatch, over_figures))
+    return (
+        are_units or len(set(over_figures)) >= 2 or len(set(foreign)) >= (2 if over_figures else 3)
+    )
 
 
 def _shape(cell: str) -> str:

@@ -198,7 +198,7 @@ def _repeated_headers(sheet: Sheet, positions: Ints, header: list[Row]) -> Mask:
         is_all_ticks = True  # every box is ticked, and a tick is the box's name
         for column, cell in zip(sheet.columns, row.cells, strict=False):
             cells = pc.utf8_trim(column.take(positions), UNSEEN)
-            same &= as_mask(pc.equal(cells, cell))
+            same &= as_mask(pc.equal(pc.utf8_lower(cells), cell.lower()))
             if not same.any():
                 break
             is_all_ticks &= set(cells.unique().to_pylist()) <= {cell, ""}

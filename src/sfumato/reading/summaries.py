@@ -1,7 +1,9 @@
 """Find the rows that sum up others. A label makes a row suspect, and only arithmetic convicts."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,26 +11,45 @@ from sfumato._columns.cells import Texts
 from sfumato._columns.spelling import Mask, matches
 from sfumato._engine.arrays import Floats
 
-MAX_ACQUITTALS = 50  # after these, only the last rows are looked at
+MAX_ACQUITTALS = 50  # of one sort of suspect; after these, only the last rows are looked at
 TAIL = 12
+MAX_CHANCE = 2e-5  # that a row with no label adds up by accident
+LONG = 20  # rows, from which a summary that is a little out of date cannot be chance
+MAX_GROUP = 5000  # rows that a subtotal with no label is checked against
 
 Statistic = Callable[..., Floats]
 
+
+def _count(rows: Floats, axis: int) -> Floats:
+    return np.isfinite(rows).sum(axis, float)
+
+
+def _standard_error(rows: Floats, axis: int) -> Floats:
+    return np.nanstd(rows, axis, ddof=1) / np.sqrt(_count(rows, axis))
+
+
+_TOTAL = r"tota(l|ls|le|ux)|totaal|\bsum(me|ma|a)?|gesamt|razem|celkem"
+_MEAN = r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio"
 _LABELS: dict[str, Statistic] = {
-    r".*(tota(l|ls|le|al|ux)|\bsum(me|ma|a)?|gesamt|razem|celkem)\b.*|.*(合計|合计|总计|小計|小计|итого).*"
-    r"|(all|overall)\b.*": np.nansum,
-    r"(\S+ )?(mean|average|avg|mittelwert|moyenne|media|promedio)\b.{0,20}": np.nanmean,
+    rf"(\S+ )?({_MEAN})\b.{{0,20}}": np.nanmean,
+    rf".*({_TOTAL})\b.*|(all|overall)\b.*|.*(合計|合计|总计|小計|小计|итого).*": np.nansum,
     r"median": np.nanmedian,
-    r"(sd|s\.d\.|std|st\.? ?dev|std\.? ?dev|standard deviation)\.?": np.nanstd,
+    r"(sd|s\.d|std|(std?\.?|standard) ?dev(iation)?)\.?": np.nanstd,
+    r"se|sem|(std\.?|standard) ?err(or)?": _standard_error,
+    r"var(iance)?": np.nanvar,
     r"min(imum)?\.?": np.nanmin,
     r"max(imum)?\.?": np.nanmax,
-    r"n|count": lambda values, axis: np.isfinite(values).sum(axis, float),
-    r"se|sem|std\.? ?err(or)?|standard error": lambda values, axis: (
-        np.nanstd(values, axis=axis, ddof=1) / np.sqrt(len(values))
-    ),
-    r"var(iance)?": np.nanvar,
+    r"n|count": _count,
 }
-_ANY_LABEL = rf"(?i)({'|'.join(_LABELS)}):?"
+
+
+class Suspect(NamedTuple):
+    """A row that is looked at, and `why`: its "label", a "blank" for a name, or its "size"."""
+
+    why: str
+    label: str = ""
+    statistic: Statistic = np.nansum
+    may_be_mean: bool = False  # though it has no label
 
 
 def find_summaries(columns: list[Texts], marks: str) -> Mask:
@@ -46,30 +67,32 @@ def find_summaries(columns: list[Texts], marks: str) -> Mask:
     if not numbers.size or n_rows < 3:
         return is_summary
 
-    labels = _labels(columns)
-    first = columns[0]
-    suspects = {0, n_rows - 1, *labels, *np.flatnonzero(first.blank[first.codes]).tolist()}
-    acquitted: list[str] = []
+    suspects = _suspects(columns, numbers)
+    acquitted = Counter[str]()  # by sort of suspect
+    ordinary_labels = set()
     group = slice(0, 0)
-    for row in sorted(suspects):
-        label, statistic = labels.get(row, ("", None))
-        if label and label in acquitted:
-            continue
-        if len(acquitted) > MAX_ACQUITTALS and row < n_rows - TAIL:
+    for row, suspect in sorted(suspects.items()):
+        is_inside = 0 < row < n_rows - TAIL
+        if suspect.label in ordinary_labels or (
+            is_inside and acquitted[suspect.why] > MAX_ACQUITTALS
+        ):
             continue
         # Its group ends at the row, or at the block of summaries that the row is in.
         own = group if is_summary[row - 1] else slice(group.stop, row)
         spans = [own, slice(0, row)] if row else [slice(1, n_rows)]
-        others = (numbers[span][~is_summary[span]] for span in spans)
-        if any(_sums_up(numbers[row], rows, statistic) for rows in others):
+        if is_inside and not suspect.label:
+            spans = [own] if own.stop - own.start <= MAX_GROUP else []
+        groups = (numbers[span][~is_summary[span]] for span in spans)
+        if any(_sums_up(numbers[row], rows, suspect) for rows in groups):
             is_summary[row] = True
-            group = own if row else group
+            group = own if row else slice(1, 1)
         else:
-            acquitted.append(label)
+            acquitted[suspect.why] += 1
+            ordinary_labels |= {suspect.label} - {""}
 
     # A label that is on ordinary rows too is a category, and a row that adds up did so by chance.
-    for row, (label, _) in labels.items():
-        is_summary[row] &= label not in acquitted
+    for row, suspect in suspects.items():
+        is_summary[row] &= suspect.label not in ordinary_labels
     return is_summary
 
 
@@ -85,54 +108,87 @@ def _figures(column: Texts, marks: str) -> Floats | None:
     return column.bounds(mark).upper[column.codes]
 
 
-def _labels(columns: list[Texts]) -> dict[int, tuple[str, Statistic]]:
-    """By row, a cell such as "Total", and the statistic that it names."""
-    labels: dict[int, tuple[str, Statistic]] = {}
-    wordy = [column for column in columns if column.plain is None]
-    for column in wordy[:3]:
-        if not matches(column.distinct, _ANY_LABEL).any():
+def _suspects(columns: list[Texts], numbers: Floats) -> dict[int, Suspect]:
+    """By row. A stronger reason replaces a weaker."""
+    sizes = np.abs(numbers)
+    leaps = (sizes[2:] > 1.5 * np.fmax(sizes[1:-1], sizes[:-2])).sum(axis=1)
+    large = 2 + np.flatnonzero(leaps >= max(2, 0.66 * numbers.shape[1]))
+    suspects = dict.fromkeys([0, len(numbers) - 1, *large.tolist()], Suspect("size"))
+
+    naming = [column for column in columns if column.plain is None or column is columns[0]][:3]
+    for column in naming:
+        is_blank = column.blank[column.codes]
+        if is_blank.mean() < 0.34:
+            suspects |= dict.fromkeys(np.flatnonzero(is_blank).tolist(), Suspect("blank"))
+    if columns[0].blank[columns[0].codes[-1]]:
+        suspects[len(numbers) - 1] = Suspect("blank", may_be_mean=True)
+    for column in reversed(naming):
+        if column.plain is not None or not _fit(column, "|".join(_LABELS)).any():
             continue
         for pattern, statistic in reversed(_LABELS.items()):
-            fits = matches(column.distinct, f"(?i)({pattern}):?")
-            for row in np.flatnonzero(fits[column.codes]).tolist():
-                labels.setdefault(row, (column.labels[column.codes[row]], statistic))
-    return labels
+            is_label = _fit(column, pattern) & (column.counts <= max(0.4 * len(numbers), 1))
+            for row in np.flatnonzero(is_label[column.codes]).tolist():
+                suspects[row] = Suspect("label", column.labels[column.codes[row]], statistic)
+    return suspects
 
 
-def _sums_up(row: Floats, rows: Floats, statistic: Statistic | None) -> bool:
-    """Whether most of a row's figures are the statistic of some rows; with no label, their sum."""
+def _fit(column: Texts, pattern: str) -> Mask:
+    return matches(column.distinct, f"(?i)({pattern}):?")
+
+
+def _sums_up(row: Floats, rows: Floats, suspect: Suspect) -> bool:
+    """Whether a row's figures are those of some rows. The weaker the reason, the more must be."""
     given = ~np.isnan(row)
     row, rows = row[given], rows[:, given]
     if len(rows) < 2 or not len(row):
         return False
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # columns of gaps
-        agrees = _agrees(row, rows, statistic or np.nansum)
-        if statistic not in (None, np.nansum):
-            return bool(agrees.mean() > 0.66)
-        # Zeros add up by themselves. A total may hold the mean of a rate or a price.
-        agrees &= np.count_nonzero(np.nan_to_num(rows), axis=0) >= 2
-        if statistic is None:
-            dwarfs = np.abs(row) > 2 * np.nanmax(np.abs(rows), axis=0)
-            return bool(agrees.mean() >= 0.5 and (agrees & dwarfs).any())
-        is_mean = _agrees(row, rows, np.nanmean)
-        return bool(agrees.mean() >= 0.5 or ((agrees | is_mean).mean() > 0.66 and agrees.any()))
+        if suspect.statistic is not np.nansum:
+            return bool(
+                _is_statistic(row, rows, suspect.statistic, len(rows) >= LONG).mean() > 0.66
+            )
+        is_sum = _is_sum(row, rows, suspect.why != "size" and len(rows) >= LONG)
+        is_mean = _is_statistic(row, rows, np.nanmean, False)
+        is_precise = _rounding(row) < 0.02 * np.nanstd(rows, axis=0)
+        chance = _chance(row, rows)[is_sum].prod()
+
+    # A total may hold the mean of a rate or a price.
+    is_total = is_sum.any() and (is_sum | is_mean).mean() > 0.66
+    if suspect.why == "label":
+        return bool(is_total or is_sum.mean() >= 0.5)
+    if is_total and chance < MAX_CHANCE:
+        return True
+    return bool(suspect.may_be_mean and len(row) > 1 and (is_mean & is_precise).all())
 
 
-def _agrees(row: Floats, rows: Floats, statistic: Statistic) -> Mask:
-    """Equal after rounding, or nearly so in a long table, whose summary may be out of date."""
-    expected = statistic(rows, axis=0)
+def _rounding(row: Floats) -> Floats:
+    """How far each figure can be from what it was rounded from."""
     decimals = np.array([len(f"{value:.6f}".rstrip("0").partition(".")[2]) for value in row])
-    room = 0.51 * 10.0**-decimals
-    if statistic is not np.nansum:
-        # Rounding must not let a column of 0s and 1s agree with anything, nor a constant one.
-        spread = np.nanstd(rows, axis=0)
-        room = np.where(spread > 0, np.minimum(room, 0.15 * spread), np.nan)
+    return 0.51 * 10.0**-decimals
+
+
+def _is_sum(row: Floats, rows: Floats, is_lenient: bool) -> Mask:
+    total = np.nansum(rows, axis=0)
+    n_rounded = np.count_nonzero(np.modf(np.nan_to_num(rows))[0], axis=0)
+    finest = np.minimum(_rounding(row), _rounding(np.nan_to_num(rows[-1])))
+    room = _rounding(row) + finest * np.sqrt(n_rounded) + 0.05 * is_lenient * np.abs(total)
+    has_parts = np.count_nonzero(np.nan_to_num(rows), axis=0) >= 2  # zeros add up by themselves
+    return (np.abs(row - total) <= room) & has_parts
+
+
+def _chance(row: Floats, rows: Floats) -> Floats:
+    """Roughly how often a skewed column has a value this large, and this near the others' sum."""
+    nearness = np.maximum(np.abs(row - np.nansum(rows, axis=0)), _rounding(row)) / np.abs(row)
+    largeness = np.nanmax(np.abs(rows), axis=0) / np.abs(row)
+    return np.where(largeness < 0.6, np.minimum(2 * nearness, 1) * largeness, 1)
+
+
+def _is_statistic(row: Floats, rows: Floats, statistic: Statistic, is_lenient: bool) -> Mask:
+    expected, spread = statistic(rows, axis=0), np.nanstd(rows, axis=0)
+    # Rounding must not let a column of 0s and 1s agree with anything, nor a constant one.
+    room = np.minimum(_rounding(row), 0.15 * spread)
     if statistic in (np.nanstd, np.nanvar):
-        room += expected * max(0.1, 1 / (len(rows) - 1))  # n or n − 1
-    elif statistic is np.nansum and len(rows) >= 20:
-        room += 0.05 * np.abs(expected)
-    elif statistic in (np.nanmean, np.nanmedian) and len(rows) >= 20:
+        room += expected * max(0.1, 1 / (len(rows) - 1))  # over n, or n − 1
+    elif statistic in (np.nanmean, np.nanmedian) and is_lenient:
         room += 0.15 * spread
-    elif statistic is np.nansum:
-        room = np.where(decimals > 0, room * np.sqrt(len(rows)), room) + 0.005 * np.abs(expected)
-    return np.abs(row - expected) <= room
+    return (np.abs(row - expected) <= room) & (spread > 0)

@@ -1,5 +1,6 @@
 """Open the formats that keep their own types: Parquet, SPSS and Stata."""
 
+import base64
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sfumato._columns.cells import array_of, cells_of
+from sfumato._columns.convert import cells_counted
 from sfumato.reading.header import unique_names
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
@@ -33,19 +35,17 @@ def open_parquet(path: Path, missing: list[str]) -> Grid:
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"This is not a flat Parquet table, or is damaged: {error}") from None
 
-    # Parquet stores only text as categories. For the rest, pandas leaves word in the metadata.
-    from_pandas = schema.pandas_metadata or {"columns": [], "index_columns": []}
-    coded = {
-        column["field_name"]: column["metadata"]["ordered"]
-        for column in from_pandas["columns"]
-        if column["pandas_type"] == "categorical"
-    }
-    for j, name in enumerate(schema.names):
-        if name in coded and not isinstance(columns[j].dtype, pd.CategoricalDtype):
-            columns[j] = pd.Series(pd.Categorical(columns[j].convert_dtypes(), ordered=coded[name]))
+    # Parquet gives back only text as categories. The schema that Arrow saved knows the rest.
+    saved = (about.metadata or {}).get(b"ARROW:schema")
+    fields = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(saved))) if saved else []
+    for j, field in enumerate(fields):
+        if pa.types.is_dictionary(field.type) and columns[j].dtype != "category":
+            coded = pd.Categorical(columns[j].convert_dtypes(), ordered=field.type.ordered)
+            columns[j] = pd.Series(coded)
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
     grid = _grid(schema.names, columns, missing, ["Read as Parquet."])
     for name, stored_name in zip(grid.names, schema.names, strict=True):
-        if stored_name in from_pandas["index_columns"]:
+        if stored_name in index:
             grid.kinds[name] = "identifier"
     return grid
 
@@ -68,7 +68,9 @@ def open_labelled(path: Path, missing: list[str]) -> Grid:
     columns = []
     for name, column in frame.items():
         if n_declared := int(column.isna().sum() - with_codes[name].isna().sum()):
-            notes.append(f"Column {name!r}: {n_declared:,} cells hold a declared missing code.")
+            notes.append(
+                f"Column {name!r}: declared codes read as missing {cells_counted(n_declared)}."
+            )
         labels = about.variable_value_labels.get(name, {})
         columns.append(_labelled(column, labels, about.variable_measure.get(name)))
     return _grid(list(frame), columns, missing, notes)
