@@ -20,6 +20,7 @@ SUITES = {
     "modes": "categories",
     "prototypes": "categories",
     "interfaces": "interfaces",
+    "command": "command",
     "growth": "scale",
     "memory": "scale",
     "dask": "scale",

@@ -138,7 +138,7 @@ def test_repeated_measurements_become_one_row_of_intervals_each():
     visits["nurse"] = rng.choice(["Ann", "Bo"], 120)
     visits.to_csv("t.csv", index=False)
     result = cluster("--k", "2", "--group-by", "patient_id", "--spread", "range")
-    assert "not numbers: nurse" in result.stderr
+    assert "in each group: nurse" in result.stderr
 
     rows = pd.read_csv("t_clusters/t_clusters.csv", index_col="patient_id")
     ranges = visits.groupby("patient_id").agg(

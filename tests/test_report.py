@@ -14,6 +14,7 @@ from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, Report, plots, s
 from sfumato.reporting.outcomes import compare
 from sfumato.reporting.partition import Partition
 from sfumato.reporting.verdict import verdict
+from sfumato.selection.structure import Structure
 
 ANSWERS = ["plan", QUESTION, "q0", "q1"]
 
@@ -122,7 +123,8 @@ def test_noise_is_called_noise(k):
 @pytest.mark.parametrize("kind", ["groups", "slices", "none"])
 @pytest.mark.parametrize("weakest", [0.75, 0.74, 0.2])
 def test_only_distinct_and_stable_clusters_are_announced_as_groups(kind, weakest):
-    headline = verdict(kind, 100, pd.Series([0.9, 0.9, weakest])).headline
+    structure = Structure(found=kind != "none", separated=kind == "groups", reason="")
+    headline = verdict(structure, 100, pd.Series([0.9, 0.9, weakest])).headline
     assert ("group" in headline) == (kind == "groups" and weakest == 0.75)
 
 

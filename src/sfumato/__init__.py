@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sfumato.kprototypes.estimator import FuzzyKPrototypes
     from sfumato.reading import read_table
     from sfumato.reporting.report import Report
+    from sfumato.saving.loading import load
 
 __version__ = "0.1.0"
 
@@ -20,6 +21,7 @@ __all__ = [
     "Report",
     "datasets",
     "intervals",
+    "load",
     "metrics",
     "plots",
     "read_table",
@@ -32,6 +34,7 @@ _HOMES = {
     "FuzzyKModes": "kmodes.estimator",
     "FuzzyKPrototypes": "kprototypes.estimator",
     "Report": "reporting.report",
+    "load": "saving.loading",
     "read_table": "reading",
 }
 

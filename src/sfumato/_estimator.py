@@ -2,9 +2,10 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import add
+from os import PathLike
 from typing import Protocol, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from sfumato._engine.passes import tally_all
 from sfumato._engine.threads import threads
 from sfumato._settings import is_number, require, require_count
 from sfumato.rules import Power
+from sfumato.saving.baseline import Baseline, origin_of
 
 
 class Encoder(Protocol):
@@ -161,6 +163,23 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             width = self._method.coordinates(any_point, self._parameters).shape[1]
             return blocks.stack(partial(_coordinates, self._method, self._parameters), (width,))
 
+    def save(self, path: str | PathLike[str], names: Sequence[str] | None = None) -> None:
+        """Write the fitted model as JSON, which `sfumato.load` and ``sfumato assign`` read.
+
+        The file holds the parameters, how the table was read and a summary of each column, and no
+        rows. The exception is a model of medoids, which are k rows' values in its columns.
+
+        Parameters
+        ----------
+        path : str or path
+        names : list of str, optional
+            A name for each cluster, which a loaded model has as `cluster_names_`.
+        """
+        from sfumato.saving.writing import save
+
+        check_is_fitted(self)
+        save(self, path, names)
+
     def xie_beni(self, X: TableLike) -> float:
         """The Xie–Beni index of some rows, with this fit's prototypes and fuzziness.
 
@@ -194,6 +213,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
     def _fit(self, X: TableLike, sample_weight: ArrayLike | None) -> Run:
         source = open_source(X, self._counted(X, sample_weight))
         validate_data(self, source.head.data, skip_check_array=True)
+        self._origin = origin_of(X)
+        self.cluster_names_: list[str] | None = None
         self._schema = self._learn_schema(source)
         self.ignored_columns_ = self._schema.ignored_by_name()
         source = self._schema.conform(source)
@@ -211,6 +232,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         del blocks  # the encoded copy, which need not outlive its use
         self.labels_ = source.argmax(self.memberships_)
         self._describe(source, run)
+        self._baseline = Baseline.of(source, self._schema)
         return run
 
     def _train(self, source: Source) -> tuple[Blocks, Method, Run]:

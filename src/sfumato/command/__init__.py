@@ -87,6 +87,24 @@ def cluster(file: Path, **options: object) -> None:
         _announce(cluster_file(file, **options))  # type: ignore[arg-type]
 
 
+@main.command()
+@click.argument("model", type=_FILE)
+@click.argument("file", type=_FILE)
+@click.option("--output", type=Path, metavar="PATH", help="Where to write. [STEM_assigned.csv]")
+@click.option("--allow-drift", is_flag=True, help="Go on even if a column is off its scale.")
+@_shared_options
+def assign(model: Path, file: Path, **options: object) -> None:
+    """Label the rows of FILE with a saved MODEL.
+
+    FILE is read as the model's own file was. The command says which columns have drifted, and which
+    rows fit no cluster.
+    """
+    from sfumato.command.assigning import assign_file
+
+    with _explained(f"Cannot assign {click.format_filename(file)}"):
+        _announce(assign_file(model, file, **options))  # type: ignore[arg-type]
+
+
 def run() -> None:
     """Run the command as a process of its own."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away

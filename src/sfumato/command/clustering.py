@@ -12,10 +12,10 @@ from sfumato.kprototypes.estimator import FuzzyKPrototypes
 from sfumato.reading import read_file
 from sfumato.reporting.grouping import grouped
 from sfumato.reporting.outcomes import check_positive
-from sfumato.reporting.partition import checked_names
 from sfumato.reporting.report import Report, file_names
 from sfumato.reporting.subject import outcome_columns
 from sfumato.reporting.wording import counted
+from sfumato.saving.document import checked_names
 
 _USUAL_OUTCOMES = "class|label|target|outcome|diagnosis|cluster|churn|status"
 

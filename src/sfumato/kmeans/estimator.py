@@ -307,6 +307,12 @@ class FuzzyKMeans(FuzzyClusterer):
         return fit.blocks, fit.method, fit.run
 
     def _describe(self, source: Source, run: Run) -> None:
+        self._decode()
+        if self.noise is not None:
+            self.labels_ = self._labels(source)
+
+    def _decode(self) -> None:
+        """Set the attributes that give the parameters in the data's units."""
         parameters = self._parameters
         self.cluster_centers_, self.cluster_radii_ = self._encoder.decode(
             parameters.centers[0], parameters.radii[0]
@@ -317,8 +323,6 @@ class FuzzyKMeans(FuzzyClusterer):
             self.covariances_, self.radius_covariances_ = self._encoder.decode_shapes(
                 parameters.center_shapes[0], parameters.radius_shapes[0]
             )
-        if self.noise is not None:
-            self.labels_ = self._labels(source)
 
     def _embedded_prototypes(self, points: Floats, memberships: Floats) -> Floats:
         centers, radii, w = self._parameters[:3]

@@ -1,6 +1,6 @@
 """Rows worth a look: typical ones, ones that are torn between clusters, and far ones."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,6 @@ class Examples:
             )
         return torn
 
-    def columns_for(self, names: Sequence[str], most: int = 6) -> list[Hashable]:
+    def columns_for(self, names: Collection[str], most: int = 6) -> list[Profile]:
         """The columns to show of typical rows: those named, and then the most important."""
-        named = [each.key for each in self.profiles if each.name in names]
-        return list(dict.fromkeys(named + [each.key for each in self.profiles[:most]]))[:most]
+        return sorted(self.profiles, key=lambda each: each.name not in names)[:most]

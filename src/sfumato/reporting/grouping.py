@@ -29,7 +29,7 @@ class Grouping(NamedTuple):
 
 @dataclass(frozen=True)
 class GroupedReading(Reading):
-    """A reading with one row for each group, numbered by the group's first row in the file."""
+    """A reading with one row for each group, numbered as a spreadsheet would show them."""
 
     grouping: Grouping
 
@@ -65,15 +65,14 @@ def grouped(
     summary.attrs["grouping"] = json.dumps(grouping._asdict())
 
     notes = [
-        f"The file's {counted(len(table), 'row')} were grouped by {by} into {len(summary):,}, "
-        f"each numbered by its first row. An interval is {SPREADS[spread]} of a group's values."
+        f"Its {counted(len(table), 'row')} were grouped by {by} into {len(summary):,}. "
+        f"An interval is {SPREADS[spread]} of a group's values."
     ]
     if left_out := [name for name in table if name not in kept]:
-        notes.append(f"Left out, as varying within groups but not numbers: {listed(left_out)}.")
-    first_rows = reading.cells.index[~pd.Index(keys).duplicated()]
+        notes.append(f"Left out, for having no one value in each group: {listed(left_out)}.")
     return GroupedReading(
         table=summary,
-        cells=_cells(summary).set_axis(first_rows),
+        cells=_cells(summary).set_axis(summary.index + 2),
         notes=reading.notes + notes,
         separator=reading.separator,
         decimal=reading.decimal,

@@ -88,9 +88,12 @@ class Outcome:
         return round(100 * (value - low) / ((high - low) or 1), 1)
 
     def text(self, value: float) -> str:
-        if self.statistic == "rate" and not np.isnan(value):
-            return percent(value)
-        return amount(value, self.spread)
+        if self.statistic != "rate" or np.isnan(value):
+            return amount(value, self.spread)
+        overall = self.estimates[self.leading][-1].value
+        if (rarer := min(overall, 1 - overall)) < 0.05:  # whole percentages would all look alike
+            return f"{amount(100 * value, 100 * rarer)}%"
+        return percent(value)
 
 
 def classes_of(column: pd.Series) -> pd.Categorical | None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._estimator import FuzzyClusterer
+from sfumato.saving.document import checked_names
 
 NOISE = -1
 CLEAR_MEMBERSHIP = 0.8
@@ -27,6 +28,7 @@ class Partition:
     def of(cls, model: FuzzyClusterer, X: pd.DataFrame, names: Sequence[str] | None) -> "Partition":
         memberships = model.predict_proba(X).round(6)
         is_far = model.is_outlier(X) if hasattr(model, "is_outlier") else None
+        names = model.cluster_names_ if names is None else names
         given_names = None if names is None else checked_names(names, memberships.shape[1])
         return cls(model.predict(X), memberships, is_far, given_names)
 
@@ -88,13 +90,3 @@ class Partition:
         while taken & set(results.columns.str.lower()):
             results = results.add_prefix("new_")
         return pd.concat([cells, results], axis=1)
-
-
-def checked_names(names: Sequence[str], n_clusters: int) -> list[str]:
-    """One name for each cluster, no two alike."""
-    texts = [names] if isinstance(names, str) else [str(name).strip() for name in names]
-    if len(texts) != n_clusters:
-        raise ValueError(f"There are {n_clusters} clusters, but {len(texts)} names: {texts}.")
-    if len(set(texts)) < len(texts) or not all(texts):
-        raise ValueError(f"Each cluster needs a name of its own, not {texts}.")
-    return texts

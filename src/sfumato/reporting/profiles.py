@@ -5,7 +5,6 @@ length g + 1 has an entry for each cluster in use and, last, one for all rows.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +24,7 @@ class Line:
     """One statistic of one column: a line of the profile table."""
 
     column: str
-    statistic: str  # "share", "blank", "others", "mean" or "median"
+    statistic: str  # "share", "box", "blank", "others", "mean" or "median"
     label: str
     texts: list[str]  # (g + 1,)
     counts: Ints  # (g + 1,): the rows that give the answer, or that have a number
@@ -53,7 +52,6 @@ class Profile(ABC):
     """One column."""
 
     def __init__(self, column: pd.Series, partition: Partition) -> None:
-        self.key: Hashable = column.name
         self.name = str(column.name)
         self.partition = partition
         self.is_blank: Mask = column.isna().to_numpy()
@@ -65,6 +63,10 @@ class Profile(ABC):
             codes = self.is_blank.view(np.int8)
             lines.append(Line.of_share(self.name, "blank", "left blank", codes, 1, self.partition))
         return lines
+
+    @abstractmethod
+    def cell(self, row: int) -> str:
+        """One row's value, or nothing if it is blank."""
 
     @abstractmethod
     def _lines_of_values(self) -> list[Line]: ...
@@ -101,17 +103,28 @@ class Answers(Profile):
         self.codes, self.is_ordered = answers.codes, answers.ordered
         self.answers = [cell(answer) for answer in answers.categories]
         self.counts = partition.crosstab(self.codes, len(self.answers))  # (answers, g)
+        self.labels, self.statistic = self.answers, "share"
+        # A tick box's only answer repeats the end of its name.
+        boxes = [each for each in self.answers if self.name.endswith(": " + " ".join(each.split()))]
+        if len(boxes) == 1 and set(self.answers) == {boxes[0], "no"}:
+            self.labels = ["not ticked" if each == "no" else "ticked" for each in self.answers]
+            self.statistic = "box"
+
+    def cell(self, row: int) -> str:
+        return "" if self.is_blank[row] else self.labels[self.codes[row]]
 
     def _lines_of_values(self) -> list[Line]:
         totals = self.counts.sum(axis=1)
         largest_share = (self.counts / self.partition.sizes).max(axis=1)
         n_shown = len(totals) if len(totals) <= MOST_ANSWERS + 2 else MOST_ANSWERS
         shown = np.sort(np.argsort(-largest_share, kind="stable")[:n_shown])
-        if not self.is_ordered:
+        if self.statistic == "box":
+            shown = np.argsort(self.labels)[::-1]
+        elif not self.is_ordered:
             shown = shown[np.argsort(-totals[shown], kind="stable")]
         lines = [
-            Line.of_share(self.name, "share", self.answers[code], self.codes, code, self.partition)
-            for code in shown
+            Line.of_share(self.name, self.statistic, label, self.codes, code, self.partition)
+            for code, label in zip(shown, np.take(self.labels, shown).tolist(), strict=True)
         ]
         if n_others := len(totals) - n_shown:
             is_other = (~np.isin(self.codes, [*shown, BLANK])).view(np.int8)
@@ -154,6 +167,9 @@ class Measurements(Profile):
         self.values = self.ends.mean(axis=1)
         self.spread = spread_of(self.values) or spread_of(self.ends.iloc[:, 0]) or 1.0
         self.counts = partition.count(~self.is_blank)
+
+    def cell(self, row: int) -> str:
+        return " to ".join(dict.fromkeys(cell(end, digits=6) for end in self.ends.iloc[row]))
 
     def _lines_of_values(self) -> list[Line]:
         is_interval = self.ends.shape[1] == 2

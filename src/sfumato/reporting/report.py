@@ -27,6 +27,8 @@ from sfumato.reporting.partition import Partition
 from sfumato.reporting.profiles import Profile, profile
 from sfumato.reporting.subject import Subject, column_of
 
+N_RESAMPLES = 20
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sfumato.reporting"),
     autoescape=True,
@@ -188,8 +190,9 @@ class Report:
 
     def write_files(self, folder: Path, stem: str) -> None:
         """Write the files of `export` straight into a folder, with no care for what is there."""
-        page, rows, profiles, columns, _ = (folder / name for name in file_names(stem))
+        page, rows, profiles, columns, model = (folder / name for name in file_names(stem))
         self.save(page)
+        self.model.save(model, self._partition.given_names)
         reading = self._subject.reading
         form = (reading.separator or ",", reading.decimal) if reading else (",", ".")
         write_csv(self.rows, rows, *form)
@@ -218,8 +221,9 @@ class Report:
             examples=Examples(self._profiles, partition),
             outcomes=self._outcomes,
             account=self.columns,
+            headings=wording.Headings(self.columns.index),
             pictures=pictures,
-            seed=self.seed,
+            n_resamples=N_RESAMPLES,
             version=sfumato.__version__,
         )
 
@@ -247,17 +251,15 @@ class Report:
     def _stability(self) -> pd.Series:
         if not self._is_divided:
             return pd.Series(1.0, self._partition.clusters)
-        found = selection.cluster_stability(self.model, self._subject.X, seed=self.seed)
+        found = selection.cluster_stability(self.model, self._subject.X, N_RESAMPLES, self.seed)
         return found.reindex(self._partition.clusters).fillna(0).round(2)  # as it is shown
 
     @cached_property
     def _verdict(self) -> verdict.Verdict:
-        if self.model.n_clusters == 1:
-            kind = "undivided"
-        else:
-            found = selection.structure(self.model, self._subject.X, self.seed)
-            kind = "none" if not found.found else "groups" if found.separated else "slices"
-        return verdict.verdict(kind, len(self._partition.labels), self._stability)
+        structure = None
+        if self.model.n_clusters != 1:
+            structure = selection.structure(self.model, self._subject.X, self.seed)
+        return verdict.verdict(structure, len(self._partition.labels), self._stability)
 
     @cached_property
     def _figures(self) -> dict[str, Figure]:
@@ -266,12 +268,14 @@ class Report:
         partition = self._partition
         k = partition.memberships.shape[1]
         names = [partition.name(label) for label in range(k)]
+        width = 4.4 + 0.075 * min(36, max(map(len, names)))  # with room for the legend
+        height = max(3.2, 0.22 * min(k, 24))
         drawn = {
             "splits": plots.cluster_splits(
-                self._neighbours(k), k, names, ax=figures.new_axes(6.4, max(3.2, 0.3 * k))
+                self._neighbours(k), k, names, ax=figures.new_axes(width, height)
             ),
             "map": plots.membership_map(
-                self.model, self._subject.X, names, ax=figures.new_axes(6.4, 4)
+                self.model, self._subject.X, names, ax=figures.new_axes(width, height)
             ),
         }
         for number, outcome in enumerate(self._outcomes, start=1):
@@ -286,6 +290,8 @@ class Report:
         model, labels = clone(self.model), {k: self._partition.labels}
         if not isinstance(getattr(model, "init", ""), str):
             model.set_params(init="k-means++")  # given starting rows suit only their own k
+        if hasattr(self.model, "covariance_"):
+            model.set_params(covariance=self.model.covariance_)
         for other in {*range(max(2, k - 2), k + 3)} - {k}:
             try:
                 fit = selection.refit(

@@ -38,6 +38,8 @@ class Subject:
         reading = given if isinstance(given, Reading) else None
         data, schema = Table(reading.table if reading else given).data, model._schema
         table, clustered = _frame(data), as_clustered(model, data)
+        if clustered.columns.empty:
+            raise ValueError(f"No column varies. Ignored: {model.ignored_columns_}.")
         X = data
         if schema.from_frame and isinstance(data, pd.DataFrame):  # refits must not see the rest
             X = data[schema.inputs] if set(schema.inputs) <= set(data) else clustered
@@ -56,6 +58,13 @@ class Subject:
     def row_numbers(self) -> Ints:
         """As in the file, or else counted from 0. A frame's index may well hold identifiers."""
         return self.reading.cells.index.to_numpy() if self.reading else np.arange(len(self.table))
+
+    @property
+    def numbering(self) -> str:
+        """How `row_numbers` count."""
+        if self.grouping:
+            return "as in the CSV of results"
+        return "as in the file" if self.reading else "by their position, from 0"
 
     @property
     def notes(self) -> list[str]:

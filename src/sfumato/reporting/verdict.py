@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sfumato.reporting.wording import counted
+from sfumato.selection.structure import Structure
 
 STABLE, DISSOLVED = 0.75, 0.5  # mean Jaccard indices, after Hennig (2007)
 
@@ -14,53 +15,56 @@ class Verdict(NamedTuple):
     explanation: str
 
 
-def verdict(kind: str, n_rows: int, stability: pd.Series) -> Verdict:
+def verdict(structure: Structure | None, n_rows: int, stability: pd.Series) -> Verdict:
     """Only clusters that are both distinct and stable are announced as groups.
 
     Parameters
     ----------
-    kind : {"groups", "slices", "none", "undivided"}
-        The model's structure, or "undivided" if one cluster was asked for.
+    structure : Structure or None
+        None if one cluster was asked for.
     n_rows : int
     stability : Series
         Of each cluster in use.
 
     Examples
     --------
-    >>> verdict("groups", 90, pd.Series([0.9, 0.8])).headline
+    >>> distinct = Structure(found=True, separated=True, reason="There are gaps.")
+    >>> verdict(distinct, 90, pd.Series([0.9, 0.8])).headline
     'The 90 rows fall into 2 distinct groups.'
-    >>> verdict("groups", 90, pd.Series([0.9, 0.6])).headline
+    >>> verdict(distinct, 90, pd.Series([0.9, 0.6])).headline
     'The 90 rows were divided into 2 clusters, of which only 1 is stable.'
     """
     rows, k = f"The {counted(n_rows, 'row')}", len(stability)
-    n_stable = int((stability >= STABLE).sum())
-    if kind == "undivided":
+    if structure is None:
         return Verdict(f"{rows} were not divided.", "One cluster was asked for.")
-    if kind == "none" or k < 2:
-        why = "No division of them fits better than chance would allow."
+    if structure.kind == "none":
+        why = structure.reason
         if k > 1:
-            why = f"The {k} clusters below are one way to divide them, and not a finding."
+            why += f" The {k} clusters below are one way to divide them, and not a finding."
         if n_rows < 30:
             why += " So few rows can reveal only very plain structure."
         return Verdict(f"{rows} show no real structure.", why)
+    if k < 2:
+        return Verdict(f"{rows} are all in one cluster.", "The model's other clusters got none.")
 
+    n_stable = int((stability >= STABLE).sum())
     stable = {0: "none is", 1: "only 1 is"}.get(n_stable, f"only {n_stable} are")
     doubt = f", of which {stable} stable" if n_stable < k else ""
-    if kind == "slices":
+    if structure.kind == "slices":
         return Verdict(
-            f"{rows} vary along a continuous range, cut here into {k} slices{doubt}.",
-            "The slices differ, but no gap lies between them: like age bands, they are a "
-            "convenient summary whose boundaries could be drawn elsewhere.",
+            f"{rows} were cut into {k} slices{doubt}.",
+            f"{structure.reason} Like age bands, slices are a convenient summary, whose "
+            "boundaries could be drawn elsewhere.",
         )
     if doubt:
         return Verdict(
             f"{rows} were divided into {k} clusters{doubt}.",
-            "The table has real structure, but another sample of the same kind could well be "
-            "divided differently. Rely only on the stable clusters.",
+            f"{structure.reason} But a fresh sample could well be divided differently, so rely "
+            "only on a cluster that is stable.",
         )
     return Verdict(
         f"{rows} fall into {k} distinct groups.",
-        "Few rows lie between them, and each comes back when the rows are resampled.",
+        f"{structure.reason} Each comes back when the rows are resampled.",
     )
 
 

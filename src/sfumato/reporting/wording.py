@@ -1,9 +1,47 @@
 """Counts, shares, numbers and lists as a reader would have them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+
+T = TypeVar("T")
+
+SHORTEST_QUESTION = 25  # letters; a shorter one may as well be repeated
+
+
+class Heading(NamedTuple):
+    """A column's name, as a question that it shares with others, if any, and its own part."""
+
+    question: str
+    item: str
+
+
+class Headings:
+    """The headings of a table's columns, so that a survey's long question is given only once.
+
+    >>> names = [f"Which of these films have you seen?: {film}" for film in ("Alien", "Up")]
+    >>> Headings(names).of(names[1]).item, Headings(names).of("a: b").item
+    ('Up', 'a: b')
+    """
+
+    def __init__(self, names: Iterable[object]) -> None:
+        self._n_items = Counter(str(name).partition(": ")[0] for name in names)
+
+    def of(self, name: object) -> Heading:
+        question, _, item = str(name).partition(": ")
+        is_shared = item and self._n_items[question] > 1 and len(question) >= SHORTEST_QUESTION
+        return Heading(question, item) if is_shared else Heading("", str(name))
+
+    def arranged(self, things: Iterable[T], name: str) -> list[tuple[Heading, T]]:
+        """Things with the headings of their attribute `name`, each question's items together."""
+        by_question = defaultdict(list)
+        for thing in things:
+            heading = self.of(getattr(thing, name))
+            by_question[heading.question or heading.item].append((heading, thing))
+        return [pair for pairs in by_question.values() for pair in pairs]
 
 
 def percent(count: float, base: float = 1) -> str:
@@ -51,11 +89,11 @@ def cell(value: object, digits: int = 12) -> str:
     ('0.3 to 2', '1', '')
     """
     if isinstance(value, pd.Interval):
-        return f"{cell(value.left, digits)} to {cell(value.right, digits)}"
+        return " to ".join(dict.fromkeys(cell(end, digits) for end in (value.left, value.right)))
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 10**digits <= abs(float(value)) < 1e16 else f"{value:.{digits}g}"
+        return f"{value:.0f}" if 10**digits <= abs(float(value)) < 1e16 else f"{value:z.{digits}g}"
     return str(value)
 
 
