@@ -12,6 +12,7 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 
 from sfumato import FuzzyKMeans, datasets, intervals
+from sfumato._engine import precision
 from sfumato.metrics import ari, partition_coefficient, partition_entropy
 
 RULES = [("entropy", 0.7), ("power", 2.0), ("power", 1.3), ("crisp", "auto")]
@@ -202,3 +203,23 @@ def test_a_sentinel_value_does_not_blur_the_other_groups():
     groups = np.arange(200) % 2
     X = np.r_[np.random.default_rng(0).normal(groups, 0.1), 999_999_999][:, None]
     assert ari([*groups, 2], FuzzyKMeans(3, scale="range", random_state=0).fit_predict(X)) == 1
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("sentinel", [None, 1e7])
+@pytest.mark.parametrize("tol", [0, 1e-8])
+def test_single_precision_in_early_passes_does_not_show(sentinel, tol, monkeypatch):
+    X, groups = make_blobs(3000, 720, centers=4, cluster_std=12, random_state=0)
+    seeds = X[np.unique(groups, return_index=True)[1]]
+    X[0] = sentinel or X[0]
+    model = FuzzyKMeans(4, membership="power", fuzziness=1.1, scale=None, init=seeds)
+    model.set_params(max_iter=100 if tol else 25, tol=tol)
+    outcomes, original = [], precision.single_then_double
+    monkeypatch.setattr(
+        precision, "single_then_double", lambda *a: outcomes.append(original(*a)) or outcomes[-1]
+    )
+    quick = model.fit(X).memberships_
+    assert (outcomes[0] is None) == bool(sentinel)
+    assert tol or model.n_iter_ == 25
+    monkeypatch.setattr(precision, "FEWEST_CELLS", np.inf)
+    assert_allclose(quick, model.fit(X).memberships_, atol=1e-7)

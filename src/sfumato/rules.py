@@ -83,6 +83,10 @@ class Power:
         largest = 1 / odds.sum(axis=-2, keepdims=True)  # the membership of the nearest cluster
         u = odds * largest
 
+        if self.m == 2:
+            pull = np.multiply(u, u, out=closeness)
+            return Assignment(memberships=u, pull=pull, loss=(nearest * largest)[..., 0, :])
+
         # u^m = u · closeness · largest^(m−1), which saves a second power over the whole block.
         factor = largest ** (self.m - 1)
         pull = np.multiply(closeness, u, out=closeness)

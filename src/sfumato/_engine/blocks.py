@@ -23,7 +23,7 @@ class Block:
     """b rows as f features: dense ones first, one-hot ones last, and zeros in any between."""
 
     n_features: int
-    dense: Floats  # (at most f, b); the first feature is 1
+    dense: Floats  # (at most f, b); the first feature is 1. It may be in single precision
     onehot: OneHot | None = None
     weights: Floats | None = None  # (b,)
     first_row: int = 0  # its position in the whole table
@@ -36,7 +36,8 @@ class Block:
         flat = coefficients.reshape(-1, self.n_features)
         n_dense = len(self.dense)
         if self.onehot is None:
-            result = flat[:, :n_dense] @ self.dense
+            result = flat[:, :n_dense].astype(self.dense.dtype, copy=False) @ self.dense
+            result = result.astype(float, copy=False)
         else:
             from_dense = flat[:, :n_dense] @ self.dense if n_dense > 1 else flat[:, :1]
             from_onehot = self.onehot.dot(flat[:, -len(self.onehot.slots) :])
@@ -48,7 +49,7 @@ class Block:
         flat = self.weigh(pull).reshape(-1, len(self))
         sums = np.zeros((len(flat), self.n_features))
         # Unlike `@`, `dot` releases the interpreter lock even when its result is small.
-        sums[:, : len(self.dense)] = np.dot(flat, self.dense.T)
+        sums[:, : len(self.dense)] = np.dot(flat.astype(self.dense.dtype, copy=False), self.dense.T)
         if self.onehot is not None:
             sums[:, -len(self.onehot.slots) :] = self.onehot.sums(flat)
         return sums.reshape(*pull.shape[:-1], -1)

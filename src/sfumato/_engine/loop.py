@@ -21,6 +21,7 @@ class Run:
     sums: Floats
     history: Floats  # the objective after each pass
     stop_reason: StopReason
+    first_objective: float = np.nan  # of the coefficients that it began with
 
     @property
     def objective(self) -> float:
@@ -44,8 +45,8 @@ def iterate(
     may_leap = tol > 0 and method.smooth
     may_cycle = tol > 0 and not method.smooth
 
-    sums, objective = gather(blocks, method, coefficients)
-    path = Path(sums, sums, sums, objective)
+    sums, first = gather(blocks, method, coefficients)
+    path = Path(sums, sums, sums, first)
     landmark = sums
     active = np.arange(n_starts)
     history: list[Floats] = []
@@ -67,7 +68,8 @@ def iterate(
         objectives = np.array(history).T
         for at in np.flatnonzero(stopped | (n == max_iter)):
             reason = _stop_reason(settled[at], stopped[at])
-            runs[active[at]] = Run(path.current[at : at + 1], objectives[active[at]], reason)
+            start = active[at]
+            runs[start] = Run(path.current[at : at + 1], objectives[start], reason, first[start])
         if len(runs) == n_starts:
             break
         active, path, landmark = active[~stopped], path.only(~stopped), landmark[~stopped]

@@ -50,6 +50,11 @@ class Method(ABC, Generic[Parameters]):
         """Whether sums change smoothly. If so passes are extrapolated; if not they can cycle."""
         return False
 
+    @property
+    def allows_single_precision(self) -> bool:
+        """Whether the early passes over a wide table may use it."""
+        return False
+
     @abstractmethod
     def estimate(self, sums: Floats) -> Parameters:
         """Sums (s, ..., k, f) to the clusters' named parameters."""

@@ -111,8 +111,17 @@ class OneHot:
 
     def sums(self, pull: Floats) -> Floats:
         """(r, b) to (r, c)."""
+        return self._unpacked(self._by_code @ pull.T)
+
+    def counts(self, labels: Ints, k: int) -> Floats:
+        """(b,) labels to (k, c): the sums of crisp memberships, at a cost that is free of k."""
+        cells = np.multiply(self.codes, k, dtype=np.intp)
+        cells += labels[:, None]
+        of_codes = np.bincount(cells.ravel(), minlength=self._by_row.shape[1] * k)
+        return self._unpacked(of_codes.reshape(-1, k).astype(float))
+
+    def _unpacked(self, of_codes: Floats) -> Floats:
         unpack = self.slots.unpack
-        of_codes = self._by_code @ pull.T
         return (of_codes if unpack is None else unpack.T @ of_codes).T
 
     def columns(self) -> Ints:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sfumato._engine.arrays import Floats, Mask, safe_divide
-from sfumato._engine.blocks import BLOCK_CELLS, Block, Blocks
+from sfumato._engine.blocks import Block, Blocks
 from sfumato._engine.method import Method, Tally
 from sfumato._engine.threads import thread_map
+
+BATCH_CELLS = 2**17  # memberships at a time, over all the starts of a batch
 
 
 class Path(NamedTuple):
@@ -38,10 +40,11 @@ def gather(blocks: Blocks, method: Method, coefficients: Floats) -> Tally:
 def _tally_in_batches(method: Method, coefficients: Floats, block: Block) -> Tally:
     """Run the kernel on as many starts at a time as the cache holds."""
     n_starts, n_clusters = coefficients.shape[:2]
-    batch_size = max(1, BLOCK_CELLS // (n_clusters * len(block)))
+    batch_size = max(1, BATCH_CELLS // (n_clusters * len(block)))
     if batch_size >= n_starts:
         return method.tally(block, coefficients)
-    batches = np.array_split(coefficients, ceil(n_starts / batch_size))
+    n_batches = 2 * ceil(n_starts / batch_size / 2)  # even, so that two threads share them
+    batches = np.array_split(coefficients, min(n_batches, n_starts))
     sums, objectives = zip(*thread_map(partial(method.tally, block), batches), strict=True)
     return Tally(np.concatenate(sums), np.concatenate(objectives))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from sfumato._engine import precision
 from sfumato._engine.arrays import Floats, first_lowest, safe_divide
 from sfumato._engine.blocks import Block, Blocks, LocalBlocks, join
 from sfumato._engine.loop import Run, best, iterate
@@ -16,6 +17,7 @@ from sfumato._engine.starts import Seeding
 
 RACE_ROWS = 4096
 RACE_ROWS_PER_CLUSTER = 128
+HEAT_TOL = 1e-2  # enough to tell which start will end lowest
 GLANCE_ROWS = 1024
 ROUGH_TOL = 1e-3  # for a stage that only prepares the next
 
@@ -75,7 +77,17 @@ class Search:
 
     def finish(self, method: Method, coefficients: Floats) -> Run:
         """The best run over all rows from some coefficients. Given seeds keep their order."""
-        run = best(iterate(self.blocks, method, coefficients, self.max_iter, self.tol))
+        run = None
+        is_nearly_there = self.sample is not None and self.tol > 0
+        if not is_nearly_there and self._is_wide(method, coefficients):
+            run = precision.single_then_double(
+                self.blocks, method, coefficients, self.max_iter, self.tol
+            )
+        if run is None and self._is_worth_a_heat(method, coefficients):
+            # Most of a smooth run's passes only polish it, which the winner alone needs.
+            rough = best(iterate(self.blocks, method, coefficients, self.max_iter, HEAT_TOL))
+            coefficients = method.coefficients(rough.sums)
+        run = run or best(iterate(self.blocks, method, coefficients, self.max_iter, self.tol))
         return largest_first(run) if self.seeds_were_drawn else run
 
     def some_rows(self, method: Method) -> Block:
@@ -83,6 +95,13 @@ class Search:
         if self.seeds_were_drawn or self.blocks.n_rows <= GLANCE_ROWS:
             return all_rows(self.sample or self.blocks)
         return draw_sample(self.blocks, method, GLANCE_ROWS, seed=0)
+
+    def _is_wide(self, method: Method, coefficients: Floats) -> bool:
+        return precision.is_worthwhile(self.blocks, method, coefficients, self.max_iter)
+
+    def _is_worth_a_heat(self, method: Method, coefficients: Floats) -> bool:
+        is_long = 0 < self.tol < ROUGH_TOL and self.blocks.n_rows > RACE_ROWS // 2
+        return is_long and method.smooth and len(coefficients) > 1
 
     def _race(self, sample: Blocks, method: Method, coefficients: Floats) -> Floats:
         """Run every start on the sample, and let the whole table pick the winner: (1, k, f)."""

@@ -32,10 +32,11 @@ def _draw_rows(
     for cluster in range(k):
         n_candidates = 2 + int(np.log(k)) if far_apart and cluster else 1
         candidates = sample.features(_draw(odds * weights, n_candidates, rng))
-        if_chosen = sample.dot(method.distance_from(candidates)).clip(0, to_nearest[:, None])
-        chosen = first_lowest(if_chosen @ weights)
+        if_chosen = sample.dot(method.distance_from(candidates))
+        np.minimum(if_chosen, to_nearest[:, None], out=if_chosen)
+        chosen = first_lowest(np.maximum(if_chosen @ weights, 0))
         seeds[:, cluster] = candidates[each_start, chosen]
-        to_nearest = if_chosen[each_start, chosen]
+        to_nearest = np.maximum(if_chosen[each_start, chosen], 0)
         odds = to_nearest if far_apart else np.sign(to_nearest)
     return seeds
 

@@ -74,6 +74,10 @@ class GustafsonKessel(Means):
     Decision and Control, 761–766.
     """
 
+    @property
+    def allows_single_precision(self) -> bool:
+        return False
+
     def estimate(self, sums: Floats) -> Ellipsoids:  # type: ignore[override]
         plain, of_centers, of_radii = self._split(sums)
         terms = self.layout.split(plain)

@@ -78,6 +78,10 @@ class Means(Method[Prototypes]):
     def smooth(self) -> bool:
         return not isinstance(self.rule, Crisp)
 
+    @property
+    def allows_single_precision(self) -> bool:
+        return self.smooth
+
     def estimate(self, sums: Floats) -> Prototypes:
         terms = self.layout.split(sums)
         return self.with_radius_weight(terms, *equations.prototypes(terms))

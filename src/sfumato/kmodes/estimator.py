@@ -1,5 +1,6 @@
 """FuzzyKModes: categories."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -18,13 +19,19 @@ from sfumato._engine.loop import Run
 from sfumato._engine.onehot import worth_packing
 from sfumato._engine.search import Search
 from sfumato._estimator import FuzzyClusterer
-from sfumato._settings import Seed, is_number, require
+from sfumato._settings import Seed, is_number, is_one_of, require
 from sfumato.kmodes import equations
 from sfumato.kmodes.features import CategoryEncoder
-from sfumato.kmodes.method import Clusters, Counts, Modes, MultivariateModes
+from sfumato.kmodes.method import Clusters, Counts, Modes, MultivariateModes, WithoutVotes
+from sfumato.kmodes.racing import race
 from sfumato.rules import Power
 
-_SEEDINGS = {"cao": starts.cao, "k-means++": starts.kmeans_plus_plus, "random": starts.random_rows}
+_SEEDINGS = {
+    "auto": starts.cao,
+    "cao": starts.cao,
+    "k-means++": starts.kmeans_plus_plus,
+    "random": starts.random_rows,
+}
 
 
 class FuzzyKModes(FuzzyClusterer):
@@ -32,7 +39,7 @@ class FuzzyKModes(FuzzyClusterer):
 
     The objective is Σ u^α·w_l·d(x_l, cluster). X holds text, numbers, booleans or pandas
     categories. A missing cell is a category of its own, and an unseen one favours no cluster.
-    Constant columns and identifiers are ignored. The default is FWKM-PD from Cao's start.
+    Constant columns and identifiers are ignored. The default is FWKM-PD.
 
     Parameters
     ----------
@@ -48,16 +55,18 @@ class FuzzyKModes(FuzzyClusterer):
         α > 1.
     within_share : float
         a in [0, 1], the part of a weight that comes from within clusters.
-    init : "cao", "k-means++", "random" or table
-        How to pick the k rows to begin from, or those rows in the data's own labels.
+    init : "auto", "cao", "k-means++", "random" or table
+        How to pick the k rows to begin from, or those rows in the data's own labels. "auto" is
+        Cao's start, unless a random one ends clearly lower.
     n_init : int or "auto"
-        The number of starts; "auto" is 10. Cao's start and given rows are one start.
+        The number of starts. "auto" is 10 or, if `init` is "auto" too, up to 33, of which most stop
+        early (but 1 for MFKM-PD and MFWKM-PD). Cao's start alone, and given rows are one start.
     max_iter : int
         The most passes that a start makes.
     tol : float
         Stop when a pass moves no cluster by this much. At 0, every pass is made.
     random_state : int, generator or None
-        Seeds the starts.
+        Seeds the starts. Under init="auto", None is a fixed seed.
 
     Attributes
     ----------
@@ -94,7 +103,7 @@ class FuzzyKModes(FuzzyClusterer):
         multivariate: bool = False,
         fuzziness: float = 1.1,
         within_share: float = 0.1,
-        init: str | TableLike = "cao",
+        init: str | TableLike = "auto",
         n_init: int | str = "auto",
         max_iter: int = 100,
         tol: float = 1e-3,
@@ -231,14 +240,23 @@ class FuzzyKModes(FuzzyClusterer):
             within_share=self.within_share,
         )
         seeding = _SEEDINGS[self.init] if isinstance(self.init, str) else self._given_modes()
-        rng = settings.generator(self.random_state)
-        if seeding is starts.cao:  # it is not random, so neither is its sample of a large table
-            rng = settings.generator(0)
-        n_starts = 10 if self.n_init == "auto" else int(self.n_init)
+        # Cao's start is not random, so neither is its sample of a large table.
+        rng = settings.generator(0 if seeding is starts.cao else self.random_state)
+        n_starts = None if self.n_init == "auto" else int(self.n_init)
         search = Search.prepare(
-            blocks, method, self.n_clusters, seeding, n_starts, rng, self.max_iter, self.tol
+            blocks, method, self.n_clusters, seeding, n_starts or 10, rng, self.max_iter, self.tol
         )
-        return method, search.run(method)
+        if not is_one_of(self.init, ["auto"]):
+            return method, search.run(method)
+
+        rng = settings.generator(0 if self.random_state is None else self.random_state)
+        if self.multivariate and method.probabilistic:
+            n_starts = n_starts or 1  # these drift, so that their objective does not rank starts
+        if self.multivariate or not method.probabilistic:
+            return method, race(search, method, n_starts, rng)
+        lean = WithoutVotes(**vars(method))
+        run = race(search, lean, n_starts, rng)
+        return method, replace(run, sums=lean.with_votes(search.blocks, run.sums))
 
     def _given_modes(self) -> Floats:
         table, seeds = self._given_seeds(self.init, self.n_clusters)

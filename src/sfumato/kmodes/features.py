@@ -30,4 +30,6 @@ class CategoryEncoder:
             ones = np.ones((1, span.stop - span.start))
             return table.block(span, 1 + len(slots), ones, OneHot(slots, slots.pack(codes(span))))
 
-        return LocalBlocks(block_spans(len(table), 4 * len(slots.packs), self.n_clusters), make)
+        # Each block pays to unpack its sums, so packed blocks are longer.
+        width = len(slots.packs) * (4 if slots.unpack is None else 1)
+        return LocalBlocks(block_spans(len(table), width, self.n_clusters), make)

@@ -1,6 +1,7 @@
 """MFWKM-PD's equations, joined up for the engine. Three switches give its eight variants."""
 
 from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from sfumato._engine.method import Method, Tally
 from sfumato._engine.onehot import Slots
 from sfumato.kmodes import equations
 from sfumato.rules import Power
+
+FEWEST_TO_COUNT = 10  # clusters, from which counting labels is quicker than a product
 
 
 class Counts(NamedTuple):
@@ -106,6 +109,25 @@ class Modes(Method[Clusters]):
         return Tally(block.sums(three_ways), block.weigh(loss).sum(axis=-1))
 
 
+class WithoutVotes(Modes):
+    """For the probabilistic distance, which needs no modes: fuzzy counts stand in for votes."""
+
+    def tally(self, block: Block, coefficients: Floats) -> Tally:
+        u, _, loss = self.assign(block, coefficients)
+        fuzzy, hard = block.sums(u), _hard_sums(block, _is_largest(u))
+        return Tally(np.stack([fuzzy, hard, fuzzy], axis=1), block.weigh(loss).sum(axis=-1))
+
+    def with_votes(self, blocks: Blocks, sums: Floats) -> Floats:
+        """The sums that a fit ended on, with the true votes of its last memberships."""
+        coefficients = self.coefficients(sums)
+
+        def of_block(block: Block) -> Floats:
+            return block.sums(self.assign(block, coefficients).pull)
+
+        votes = blocks.reduce(of_block, add)
+        return np.stack([sums[:, 0], sums[:, 1], votes], axis=1)
+
+
 class MultivariateModes(Modes):
     """A row has a membership for each cluster and attribute. The slots must not be packed."""
 
@@ -132,6 +154,16 @@ class MultivariateModes(Modes):
             by_category = np.bincount(x.ravel(), v_powered.ravel(), len(self.slots))
             votes[start] = P.pull[start] * by_category
         return Tally(sums, block.weigh(v.loss).sum(axis=-1))
+
+
+def _hard_sums(block: Block, wins: Mask) -> Floats:
+    """Sums (s, k, f) with each row in the first of its winning clusters (s, k, b)."""
+    n_starts, k, _ = wins.shape
+    if k < FEWEST_TO_COUNT or n_starts > 1 or block.weights is not None:
+        return block.sums(first_only(wins).astype(float))
+    assert block.onehot is not None
+    labels = wins[0].argmax(axis=0)
+    return np.column_stack([np.bincount(labels, minlength=k), block.onehot.counts(labels, k)])[None]
 
 
 def _categories(block: Block) -> Ints:
