@@ -126,6 +126,20 @@ def test_roles_outlast_attrs(orders, kind, change):
     assert list(fit(kind, table).ignored_columns_) == list(table.columns[[0, 1, 2, 5]])
 
 
+def test_a_frame_is_accounted_for_as_its_file_is(orders):
+    for frame in (pd.read_csv(orders), pl.read_csv(orders)):
+        assert how_read(frame)["kind"].equals(how_read(read_table(orders))["kind"])
+
+
+def test_no_ignored_column_is_needed_later(orders):
+    X = pd.read_csv(orders).assign(same=7)
+    model = fit(FuzzyKPrototypes, X)
+    assert_array_equal(model.predict(X.drop(columns=[*model.ignored_columns_])), model.labels_)
+    X = X[["customer_id", "price"]]
+    means = fit(FuzzyKMeans, X)
+    assert_array_equal(FuzzyKMeans(2, init=means.cluster_centers_).fit_predict(X), means.labels_)
+
+
 def test_a_chosen_number_stays_one(orders):
     table = read_table(orders, kinds={"customer_id": "number", "t_min": "number"})
     table.attrs.clear()

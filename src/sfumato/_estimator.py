@@ -238,6 +238,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
     def _train(self, source: Source) -> tuple[Blocks, Method, Run]:
         """Learn the encoder, and solve the rows that it encodes."""
         self._encoder = self._learn_encoder(source, self._schema)
+        self._schema = self._schema.ignoring(self.ignored_columns_)  # the encoder may add some
         blocks = source.blocks(self._encoder.blocks, keep=True)
         return blocks, *self._solve(blocks)
 
@@ -291,16 +292,18 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _given_seeds(self, init: TableLike, n_clusters: int) -> tuple[Table, Floats]:
         """Starting rows in the data's own terms, and their features (k, f)."""
-        inputs = self._schema.inputs
+        schema = self._schema
+        clustered = [schema.names[at] for at in schema.kinds]
         try:
             table = Table(init)
-            is_named = table.is_frame and self._schema.from_frame and set(table.names) & set(inputs)
-            wanted = (n_clusters, len(table.names if is_named else inputs))
+            if table.is_frame and schema.from_frame and set(table.names) & set(schema.inputs):
+                names = table.names
+            else:  # as the table was given, or as the prototypes of a fit have it
+                names = clustered if len(table.names) == len(clustered) else schema.inputs
+            wanted = (n_clusters, len(names))
             if table.data.shape[:2] != wanted:
                 raise ValueError(f"Expected shape {wanted}, not {table.data.shape[:2]}.")
-            if not is_named:
-                table = table.with_columns(inputs, table.columns)
-            table = self._schema.conformed(table)
+            table = schema.conformed(table.with_columns(names, table.columns))
             block = self._encoder.blocks(table).make(slice(0, n_clusters))
         except ValueError as error:
             raise ValueError(f"init: {error}") from None

@@ -1,7 +1,7 @@
 """What each column of a table is: decided once in `fit`, and held to in every later call."""
 
 import warnings
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -123,13 +123,19 @@ class Schema:
         """Why each column that is not clustered is left out."""
         return {self.names[at]: self.ignored[at] for at in sorted(self.ignored)}
 
+    def ignoring(self, reasons: Mapping[Hashable, str]) -> "Schema":
+        """With more columns, by name, that a later table need not have."""
+        more = {at: reasons[name] for at, name in enumerate(self.names) if name in reasons}
+        return replace(self, ignored=self.ignored | more)
+
     def conform(self, source: Source) -> Source:
         """The table with its columns as they were in `fit`, or an error that says why not."""
         return source.map(self.conformed)
 
     def conformed(self, table: Table) -> Table:
         """One partition with the columns of `names`, found by name and turned into numbers."""
-        is_positional = not (self.from_frame and table.is_frame) or table.names == self.inputs
+        is_by_name = table.is_named and (self.from_frame or not table.is_frame)
+        is_positional = not is_by_name or table.names == self.inputs
         if is_positional and table.is_all_numbers and not self.pairs and not self._sentinels():
             return table
         if is_positional:
@@ -232,7 +238,8 @@ class Schema:
 
     def _column(self, table: Table, at: int, is_in_place: bool) -> Array:
         """The column for one position, from a table that has it there or else by its name."""
-        if at not in self.kinds or at in self.ignored:
+        is_absent = not is_in_place and self.names[at] not in table.positions
+        if at not in self.kinds or (at in self.ignored and is_absent):
             return np.broadcast_to(np.nan, len(table))
         found = at if is_in_place else frames.find_column(table, self.names[at])
         if isinstance(found, Pair):

@@ -40,7 +40,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
         for value, distance in found.items():
             # A ceiling, such as 100 or 255, is the extreme of many columns and far from few.
             recurs = n_columns[value] > max(1, n_extreme[value] / 2 if value > 0 else 0)
-            repeats = np.count_nonzero(numbers == value) > 1
+            repeats = bool(np.count_nonzero(numbers == value) > 1)
             if _is_nines(value):
                 is_far = value < 0 or (value > 9 and distance >= 2)
                 is_code = (repeats and (recurs or is_far)) or (recurs and abs(value) > 99)

@@ -33,6 +33,7 @@ class Table:
     ----------
     data : the frame or array that was given
     names : of the columns; for an array, their positions
+    is_named : whether `names` say which column is which
     weights : (n,) of the rows, or None
     """
 
@@ -40,6 +41,7 @@ class Table:
         self.data = _frame_or_array(X)
         self.start = start
         self.is_frame = isinstance(self.data, pd.DataFrame)
+        self.is_named = self.is_frame
         self.names: list[Hashable] = list(range(self.data.shape[1]))
         if isinstance(self.data, pd.DataFrame):
             self.names = self.data.columns.tolist()
@@ -91,6 +93,7 @@ class Table:
         vars(table).pop("positions", None)
         table.names, table.columns = names, columns
         table.is_all_numbers = False
+        table.is_named = True
         table._factorized = {
             places[id(self.columns[at])]: found
             for at, found in self._factorized.items()

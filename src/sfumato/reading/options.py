@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
+import numpy as np
+
 from sfumato._columns.pairs import Pair, find_pairs
 from sfumato._columns.roles import KINDS, Role
 from sfumato._columns.table import did_you_mean
@@ -56,6 +58,18 @@ class Plan:
     roles: dict[str, Role]
     certain: list[Pair]
     proposed: list[Pair]
+
+
+def checked_header_row(header_row: int | Sequence[int] | None) -> int | list[int] | None:
+    """The option as Python's own whole numbers."""
+    if header_row is None:
+        return None
+    numbers = np.asarray(header_row)
+    if numbers.dtype.kind not in "iu" or numbers.ndim > 1 or (numbers < 0).any():
+        raise ValueError(
+            f"header_row must be a row's number or a list of them, not {header_row!r}."
+        )
+    return numbers.tolist()
 
 
 def make_plan(

@@ -67,7 +67,9 @@ def find_summaries(columns: list[Texts], marks: str) -> Mask:
     if not numbers.size or n_rows < 3:
         return is_summary
 
-    suspects = _suspects(columns, numbers)
+    wordy = [column for column, found in zip(columns, figures, strict=True) if found is None]
+    naming = [columns[0], *(column for column in wordy[:5] if column is not columns[0])]
+    suspects = _suspects(naming, numbers)
     acquitted = Counter[str]()  # by sort of suspect
     ordinary_labels = set()
     group = slice(0, 0)
@@ -108,19 +110,18 @@ def _figures(column: Texts, marks: str) -> Floats | None:
     return column.bounds(mark).upper[column.codes]
 
 
-def _suspects(columns: list[Texts], numbers: Floats) -> dict[int, Suspect]:
-    """By row. A stronger reason replaces a weaker."""
+def _suspects(naming: list[Texts], numbers: Floats) -> dict[int, Suspect]:
+    """By row, from the columns that may name rows. A stronger reason replaces a weaker."""
     sizes = np.abs(numbers)
     leaps = (sizes[2:] > 1.5 * np.fmax(sizes[1:-1], sizes[:-2])).sum(axis=1)
     large = 2 + np.flatnonzero(leaps >= max(2, 0.66 * numbers.shape[1]))
     suspects = dict.fromkeys([0, len(numbers) - 1, *large.tolist()], Suspect("size"))
 
-    naming = [column for column in columns if column.plain is None or column is columns[0]][:3]
     for column in naming:
         is_blank = column.blank[column.codes]
         if is_blank.mean() < 0.34:
             suspects |= dict.fromkeys(np.flatnonzero(is_blank).tolist(), Suspect("blank"))
-    if columns[0].blank[columns[0].codes[-1]]:
+    if naming[0].blank[naming[0].codes[-1]]:
         suspects[len(numbers) - 1] = Suspect("blank", may_be_mean=True)
     for column in reversed(naming):
         if column.plain is not None or not _fit(column, "|".join(_LABELS)).any():

@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from sfumato._columns.cells import Cells, Texts, Typed
+from sfumato._columns.cells import Cells, RowNames, Texts, Typed
 from sfumato._columns.convert import cells_counted, convert
 from sfumato._columns.errors import OptionError
 from sfumato._columns.frames import decide_with_pairs
@@ -20,7 +20,15 @@ from sfumato._columns.table import Table, did_you_mean
 from sfumato.reading.delimited import open_text
 from sfumato.reading.layout import Grid, find_table
 from sfumato.reading.limits import check_size
-from sfumato.reading.options import Ends, FileOptions, Options, Plan, Recipe, make_plan
+from sfumato.reading.options import (
+    Ends,
+    FileOptions,
+    Options,
+    Plan,
+    Recipe,
+    checked_header_row,
+    make_plan,
+)
 from sfumato.reading.typed import open_labelled, open_parquet
 from sfumato.reading.workbook import open_workbook
 
@@ -112,7 +120,7 @@ def how_read(table: pd.DataFrame) -> pd.DataFrame:
     Parameters
     ----------
     table : DataFrame
-        From `read_table`, or any other.
+        From `read_table`, or any other pandas, Polars or Arrow table.
 
     Returns
     -------
@@ -125,11 +133,10 @@ def how_read(table: pd.DataFrame) -> pd.DataFrame:
     >>> how_read(pd.DataFrame({"id": [7, 3], "price": ["$5", "$7"]}))["kind"].to_dict()
     {'id': 'identifier', 'price': 'number'}
     """
-    account = json.loads(table.attrs.get("reading", "[]"))
-    if [entry[0] for entry in account] != list(table):
-        opened = Table(table)
-        cells = [opened.cells(at) for at in range(len(opened.names))]
-        account = [column.account() for column in map(_Column.of, cells, decide(cells, Known()))]
+    opened = Table(table)
+    account = json.loads(getattr(opened.data, "attrs", {}).get("reading", "[]"))
+    if [entry[0] for entry in account] != opened.names:
+        account = [column.account() for column in _columns_of_frame(opened)]
     fields = ["column", "kind", "source", "missing", "note"]
     return pd.DataFrame(account, columns=fields).set_index("column")
 
@@ -175,6 +182,7 @@ def read_file(
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    header_row = checked_header_row(header_row)
     like = like or Recipe(options={}, header=[], roles={}, pairs=[])
     listed = [missing] if isinstance(missing, str | int | float) else missing
     earlier = like["options"]
@@ -190,8 +198,9 @@ def read_file(
 
     plan = make_plan(grid.names, kinds or {}, bounds or {}, radii or {}, like)
     roles = _roles(grid, plan, options)
-    columns = {name: _Column.of(cells, roles[name]) for name, cells in grid.by_name.items()}
-    joined = [pair for pair in plan.certain + plan.proposed if _join(pair, columns, plan, grid)]
+    columns = {cells.name: _Column.of(cells, roles[name]) for name, cells in grid.by_name.items()}
+    joined = [pair for pair in plan.certain if _join(pair, columns, True, grid.rows)]
+    joined += [pair for pair in plan.proposed if _join(pair, columns, False, grid.rows)]
 
     has_commas = any(
         roles[name].decimal == "," and isinstance(cells, Texts) and cells.has_comma
@@ -211,6 +220,16 @@ def read_file(
         decimal="," if has_commas else ".",
         recipe=recipe,
     )
+
+
+def _columns_of_frame(table: Table) -> list[_Column]:
+    """The columns of a table in memory, as the estimators take them."""
+    cells = [table.cells(at) for at in range(len(table.names))]
+    roles, pairs = decide_with_pairs(cells, {})
+    columns = {each.name: _Column.of(each, role) for each, role in zip(cells, roles, strict=True)}
+    for pair in pairs:
+        _join(pair, columns, is_certain=True, rows=table.row_names)
+    return list(columns.values())
 
 
 def _open(path: Path, options: FileOptions, earlier_header: list[list[str]]) -> Grid:
@@ -254,7 +273,7 @@ def _roles(grid: Grid, plan: Plan, options: FileOptions) -> dict[str, Role]:
     return roles | dict(zip(new, decide([grid.by_name[name] for name in new], known), strict=True))
 
 
-def _join(pair: Pair, columns: dict[str, _Column], plan: Plan, grid: Grid) -> bool:
+def _join(pair: Pair, columns: dict[Hashable, _Column], is_certain: bool, rows: RowNames) -> bool:
     """Put an interval in the place of the pair's two columns, if their values agree."""
     first, second = columns[pair.first], columns[pair.second]
     if not first.kind == second.kind == "number":
@@ -262,12 +281,12 @@ def _join(pair: Pair, columns: dict[str, _Column], plan: Plan, grid: Grid) -> bo
     numbers = np.array([first.values, second.values], float)
     lower, upper = pair.ends(*numbers)
     backwards = np.flatnonzero(lower > upper)
-    if pair in plan.proposed and not are_bounds(lower, upper):
+    if not is_certain and not are_bounds(lower, upper):
         first.notes.append(f"no interval with {pair.second}: {len(backwards):,} rows run backwards")
         return False
     if len(backwards):
         fault = "its lower bound above its upper" if pair.form == "bounds" else "a negative radius"
-        problem = f"Column {pair.source!r}, row {grid.rows[backwards[0]]} has {fault}. Correct it."
+        problem = f"Column {pair.source!r}, row {rows[backwards[0]]} has {fault}. Correct it."
         raise OptionError(problem, ("kinds", {pair.first: "number"}))
 
     notes = list(dict.fromkeys(first.notes + second.notes))
