@@ -44,7 +44,7 @@ def words(report):
 def test_any_estimator_has_a_report_that_shows_no_index(estimator, columns, table, tmp_path):
     report = Report(estimator.fit(table[columns]), table, outcomes=["churn"])
     assert (report.rows["cluster"] == estimator.labels_).all()
-    assert list(report.columns.query("clustered == 'yes'").index) == columns
+    assert list(report.columns.query("clustered == 'yes'").index) == estimator._schema.names
     report.save(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Outcome: churn" in page

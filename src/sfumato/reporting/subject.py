@@ -86,7 +86,7 @@ class Subject:
         account.loc[account.index.isin(categories), "kind"] = "category"  # the model may say so
         uses, notes = [], []
         for name, kind, source, _, note in account.itertuples():
-            if name in self._inputs and name not in unused:
+            if (name in self._inputs or name in self.clustered) and name not in unused:
                 uses.append("yes")
             elif kind in SET_ASIDE and unused.get(name) != "outcome":
                 uses.append("no: as asked" if (kind, note) == ("text", "") else "no")
