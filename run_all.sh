@@ -25,20 +25,23 @@ sys.exit(not ours or pathlib.Path(sys.prefix, "unfinished").exists())
 PYTHON
 }
 
+# The locked packages have wheels for these versions, and would have to be compiled for any other.
+is_supported() {
+    "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
+}
+
 find_python() {
-    # The lock is tested on 3.11 to 3.13, so those come first.
-    for candidate in python3.13 python3.12 python3.11 python3 python python3.14; do
-        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    for candidate in python3.13 python3.12 python3.11 python3.14 python3 python; do
+        if is_supported "$candidate"; then
             echo "$candidate"
             return
         fi
     done
-    echo "sfumato needs Python 3.11 or later, and there is none on PATH." >&2
+    echo "sfumato needs Python 3.11 to 3.14 on PATH: install one, or use environment.yml." >&2
     return 1
 }
 
 set_up() {
-    echo "Setting up $venv. This takes a few minutes, once." >&2
     # An interrupted pip can leave half a package behind, so start again after one.
     if [ -e "$venv/unfinished" ] || ! "$venv/bin/python" -P -c '' 2>/dev/null; then
         python=$(find_python)
@@ -46,10 +49,14 @@ set_up() {
         mkdir "$venv"
         touch "$venv/unfinished"
         "$python" -m venv "$venv"
+    elif ! is_supported "$venv/bin/python"; then
+        echo "sfumato needs Python 3.11 to 3.14, and $venv has another: remove it." >&2
+        return 1
     else
         touch "$venv/unfinished"
         "$venv/bin/python" -P -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -Pm ensurepip
     fi
+    echo "Setting up $venv. This takes a few minutes, once." >&2
     (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \
         --constraint requirements.lock --editable ".[$extras]") >&2
     cp "$root/requirements.lock" "$venv/"

@@ -44,21 +44,6 @@ def test_csv_keeps_digits_that_the_display_rounds(tmp_path):
     assert "EFC-ID & 0.96 \\\\\nFKM &  \\\\" in (tmp_path / "tables" / "01_a_t.tex").read_text()
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"])
-@pytest.mark.parametrize("dtype", [object, "category", "string"])
-def test_formulas_stay_text_wherever_they_stand(tmp_path, text, dtype):
-    frame = pd.DataFrame({text: [text]}, index=pd.Index([text], name=text), dtype=dtype)
-    export.write_csv(frame, tmp_path / "t.csv")
-    assert read_cells(tmp_path / "t.csv") == [[f"'{text}"] * 2] * 2
-    assert frame.iloc[0, 0] == text
-
-
-def test_harmless_cells_are_written_as_typed(tmp_path):
-    cells = ["+", "-", "-5", "-1,5", "+1e-3", "007", "None", "<b>", "$a_b$", "Zoë"]
-    export.write_csv(pd.DataFrame({"a": cells, "b": -1}), tmp_path / "t.csv")
-    assert read_cells(tmp_path / "t.csv")[1:] == [[cell, "-1"] for cell in cells]
-
-
 @pytest.mark.parametrize(
     ("index", "kept"),
     [
@@ -70,8 +55,8 @@ def test_harmless_cells_are_written_as_typed(tmp_path):
     ],
 )
 def test_row_labels_are_written_unless_they_only_count(tmp_path, index, kept):
-    export.write_csv(pd.DataFrame({"a": [1, 2]}, index=index), tmp_path / "t.csv")
-    assert (read_cells(tmp_path / "t.csv")[0] != ["a"]) == kept
+    export.Results(tmp_path, "a").table(pd.DataFrame({"a": [1, 2]}, index=index), "t")
+    assert (read_cells(tmp_path / "tables" / "a_t.csv")[0] != ["a"]) == kept
 
 
 def test_latex_escapes_commands():

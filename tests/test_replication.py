@@ -1,10 +1,12 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
-from compendium.replication import claims, ledger, verdicts
+from compendium.replication import Cause, agree, claims, explain, ledger, paired_signs, verdicts
 
 COLUMNS = ["printed", "decimals", "reproduced", "standard_error", "fitted", "contradiction"]
 
@@ -20,6 +22,8 @@ COLUMNS = ["printed", "decimals", "reproduced", "standard_error", "fitted", "con
         ((0.71, 2, 0.736, 0.01, "", ""), "differs"),
         ((0.71, 2, 0.71, np.nan, "an offset", ""), "fitted assumption"),
         ((0.71, 2, 0.9, 0.01, "an offset", ""), "differs"),
+        ((0.988, 3, 0.164, 0.42, "", ""), "inconclusive"),
+        ((0.0, 3, 1e-60, 1e-50, "", ""), "exact"),
         ((0.71, 2, np.nan, np.nan, "", ""), "not compared"),
         ((0.71, 2, np.nan, np.nan, "", "sum is not 1"), "contradicts the paper's own cells"),
     ],
@@ -49,7 +53,46 @@ def test_ledger_pairs_by_label_and_refuses_a_gap():
         ledger("A", "Table 3", printed, reproduced[:1])
 
 
-def test_a_claim_holds_only_if_it_has_tests_and_all_pass():
-    tests = {"a": [True, True], "b": [True, False], "c": False, "d": []}
-    found = claims("A", {claim: (passed, "") for claim, passed in tests.items()})
-    assert found["holds"].tolist() == ["yes", "partly", "no", "no"]
+def test_a_claim_holds_if_all_cases_pass_and_partly_if_half_do():
+    cases = {"a": [True, True], "b": [True, False], "c": [True, False, False], "d": False, "e": []}
+    found = claims({claim: (passed, "") for claim, passed in cases.items()})
+    assert found["holds"].tolist() == ["yes", "partly", *["not found"] * 3]
+    assert found["cases"]["c"] == "1 of 3"
+
+
+def test_paired_signs_follow_scipys_paired_test_with_bonferroni():
+    gains = pd.DataFrame(np.random.default_rng(0).normal(np.linspace(-0.3, 0.3, 40), 1, (500, 40)))
+    test = stats.ttest_1samp(gains, 0)
+    expected = np.sign(test.statistic) * (test.pvalue < 0.05 / 40)
+    assert set(expected) == {-1, 0, 1}
+    assert paired_signs(gains).tolist() == expected.tolist()
+
+
+def test_the_cases_of_a_claim_share_its_level():
+    row = pd.DataFrame([(10.0, 9, 12.5, 1.0, "", "")], columns=COLUMNS)
+    assert not agree(row).any()
+    assert agree(pd.concat([row] * 36)).all()
+
+
+def test_each_number_that_differs_joins_one_group():
+    rows = pd.DataFrame({"verdict": ["differs", "exact", "differs", "differs"]})
+    causes = [
+        Cause("first", [True, True, False, False], True, ""),
+        Cause("empty", [False, True, False, False], True, ""),
+        Cause("second", [True, True, True, False], False, ""),
+    ]
+    grouped, groups = explain(rows, causes)
+    assert grouped["group"].tolist() == ["first", "", "second", "The rest"]
+    assert groups["cause"].to_dict() == {
+        "first": "shown",
+        "second": "unknown",
+        "The rest": "unknown",
+    }
+
+
+def test_the_published_ledger_follows_the_rule_and_leaves_no_difference_unexamined():
+    file = Path(__file__).parents[1] / "figures/tables/09_replication_report_ledger.csv"
+    published = pd.read_csv(file)
+    assert published["verdict"].equals(verdicts(published)["verdict"])
+    assert published["group"].notna().equals(published["verdict"] == "differs")
+    assert "The rest" not in set(published["group"])

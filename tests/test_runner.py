@@ -170,6 +170,7 @@ def test_mistakes_fail_before_anything_runs(root, monkeypatch, arguments, hint):
     assert hint in main(arguments, root)
 
 
+@pytest.mark.parametrize("name", sorted(file.name for file in ROOT.glob("notebooks/[0-9y]*.ipynb")))
 def test_committed_notebooks_are_tidy(name):
     file = ROOT / "notebooks" / name
     saved = notebook.read(file)
@@ -195,11 +196,17 @@ class TestScript:
         assert done.returncode == 1
         assert done.stderr == "There is no notebook or command 'tset'. Did you mean 'test'?\n"
 
-    def test_says_when_there_is_no_python(self, tmp_path):
+    @pytest.mark.parametrize("version", [None, (3, 10, 0), (3, 15, 0)])
+    def test_says_in_one_line_when_no_python_fits_the_lock(self, tmp_path, version):
         shutil.copy(ROOT / "run_all.sh", tmp_path)
         (tmp_path / "dirname").symlink_to(shutil.which("dirname"))
+        if version:
+            pretend = f"import sys; sys.version_info = {version}"
+            (tmp_path / "python3").write_text(f'#!/bin/sh\n"{sys.executable}" -c "{pretend}; $2"')
+            (tmp_path / "python3").chmod(0o755)
         command = [shutil.which("bash"), tmp_path / "run_all.sh"]
         done = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
         assert done.returncode == 1
-        assert "needs Python 3.11 or later" in done.stderr
+        assert done.stderr.count("\n") == 1
+        assert "needs Python 3.11 to 3.14" in done.stderr
         assert not (tmp_path / ".venv").exists()

@@ -10,26 +10,45 @@ permissions:
 
 jobs:
   locked:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.system }}
     timeout-minutes: 30
     strategy:
+      fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        include:
+          - { system: ubuntu-latest, python: "3.11" }
+          - { system: ubuntu-latest, python: "3.14" }
+          - { system: macos-latest, python: "3.13" }
+          - { system: macos-15-intel, python: "3.12" }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: python -m venv .venv
       - run: ./run_all.sh test
+
+  # Windows has no run_all.sh, so this follows the README's steps.
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    env:
+      PYTHONUTF8: "1"
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: pip install -c requirements.lock -e ".[notebooks,dask,test]"
+      - run: python -m compendium test
 
   # The lowest versions that pyproject.toml allows. Lint and types belong to the locked tools.
   oldest:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: pipx run uv pip install --system --resolution lowest-direct -e ".[notebooks,dask,test]"

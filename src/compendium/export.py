@@ -3,7 +3,7 @@
 Needs the `notebooks` extra.
 """
 
-import re
+from collections.abc import Sequence
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -15,14 +15,11 @@ from pandas.api.types import is_numeric_dtype
 from pylatexenc import latexencode
 
 from compendium.exhibits import EXHIBIT, Caption, Table, finding, has_row_labels
+from compendium.replication import VERDICTS, Cause, explain
 
-__all__ = ["Caption", "Results", "Table", "finding", "to_latex", "write_csv"]
+__all__ = ["Caption", "Results", "Table", "finding", "to_latex"]
 
 ROWS_ON_A_PAGE = 45
-
-# A spreadsheet evaluates text that starts like a formula. A lone sign or a number is harmless.
-_FORMULA = r"\s*[=+\-@]"
-_HARMLESS = r"[+-][\d.,]*(?:[eE][+-]?\d+)?%?"
 
 # Characters that pylatexenc leaves out, or writes with a package other than booktabs.
 _SYMBOLS = {
@@ -88,6 +85,31 @@ class Results:
         if caption:
             display(Markdown(f"*{label.markdown()}*"), metadata={EXHIBIT: {"kind": "caption"}})
 
+    def ledger(self, ledger: pd.DataFrame, causes: Sequence[Cause] = ()) -> Table:
+        """Save the notebook's verdicts on printed numbers, for the replication report.
+
+        Parameters
+        ----------
+        ledger : DataFrame
+            From `replication.ledger`.
+        causes : sequence of Cause
+            To group the numbers that differ.
+
+        Returns
+        -------
+        Table
+            The count of each verdict.
+        """
+        ledger, groups = explain(ledger, causes)
+        self.table(ledger, "ledger", decimals=4)
+        self.table(groups, "causes")
+        counts = pd.crosstab(ledger["source"], ledger["verdict"])
+        counts = counts.loc[ledger["source"].unique(), [v for v in VERDICTS if v in counts]]
+        caption = (
+            f"Verdicts on the numbers of {ledger['paper'].iloc[0]} that this chapter rebuilds."
+        )
+        return Table(counts, Caption("verdicts", caption))
+
     def table(
         self,
         frame: pd.DataFrame | pd.Series,
@@ -116,38 +138,10 @@ class Results:
         frame = pd.DataFrame(frame)
         (self.output / "tables").mkdir(parents=True, exist_ok=True)
         stem = self.output / "tables" / f"{self.notebook}_{name}"
-        write_csv(frame, f"{stem}.csv", encoding="utf-8", float_format="%.8g")
+        index = has_row_labels(frame)
+        frame.to_csv(f"{stem}.csv", index=index, float_format="%.8g", lineterminator="\n")
         Path(f"{stem}.tex").write_text(to_latex(frame, decimals), encoding="utf-8", newline="\n")
         return Table(frame.round(decimals), Caption(name, caption, rebuilds), decimals)
-
-
-def write_csv(
-    frame: pd.DataFrame,
-    file: str | Path,
-    encoding: str = "utf-8-sig",  # without the byte-order mark, Excel garbles accents
-    float_format: str | None = None,
-) -> None:
-    """Write CSV. Text that a spreadsheet would run, such as =1+1, gets a leading quote."""
-
-    def defuse(value: object) -> object:
-        risky = isinstance(value, str) and re.match(_FORMULA, value)
-        return f"'{value}" if risky and not re.fullmatch(_HARMLESS, str(value)) else value
-
-    safe = frame.rename(index=defuse, columns=defuse)
-    safe.index = safe.index.set_names([defuse(name) for name in frame.index.names])
-    safe.columns = safe.columns.set_names([defuse(name) for name in frame.columns.names])
-    for position, dtype in enumerate(frame.dtypes):
-        if is_numeric_dtype(dtype):
-            continue
-        # Look first: Python strings for every column of a large table would double its memory.
-        column = frame.iloc[:, position]
-        text = column.astype("string[pyarrow]").str
-        if (text.match(_FORMULA) & ~text.fullmatch(_HARMLESS)).any():
-            safe.isetitem(position, column.astype(object).map(defuse).array)
-    index = has_row_labels(frame)
-    safe.to_csv(
-        file, index=index, encoding=encoding, float_format=float_format, lineterminator="\n"
-    )
 
 
 def to_latex(frame: pd.DataFrame, decimals: int = 3) -> str:

@@ -102,6 +102,7 @@ def _run_together(run: Callable[[str], NotebookNode], names: list[str]) -> dict[
     cores = joblib.cpu_count()
     n_kernels = min(SIDE_BY_SIDE, len(names), cores)
     environment, bystanders = os.environ.copy(), set(psutil.Process().children(recursive=True))
+    os.environ["TQDM_DISABLE"] = "1"  # the kernels' own bars would be reported as warnings
     if n_kernels > 1:
         for limit in ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS"):
             os.environ[limit] = str(cores // n_kernels)

@@ -28,10 +28,19 @@ _OTHERS = ["breast_cancer", "myeloma_full", "seattle_weather"]
 
 
 def names(kind: str | None = None) -> list[str]:
-    """Every name, or the benchmarks of one kind: "categorical", "mixed" or "interval".
+    """The names of the bundled data sets.
 
-    Benchmarks all have known classes, and no two share their rows.
+    Parameters
+    ----------
+    kind : {"categorical", "mixed", "interval"} or None
+        A kind gives only its benchmarks, which all have known classes and share no rows.
 
+    Returns
+    -------
+    list of str
+
+    Examples
+    --------
     >>> names("mixed")
     ['credit_approval', 'heart_disease', 'myeloma', 'penguins']
     """
@@ -42,8 +51,19 @@ def names(kind: str | None = None) -> list[str]:
 
 
 def path(name: str) -> Path:
-    """The CSV file behind a data set. "myeloma" is part of the file of "myeloma_full".
+    """The CSV file behind a data set.
 
+    Parameters
+    ----------
+    name : str
+        One of `names()`. "myeloma" is part of the file of "myeloma_full".
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
     >>> path("oils").name
     'oils.csv'
     """
@@ -56,11 +76,23 @@ def path(name: str) -> Path:
 
 
 def load(name: str) -> tuple[pd.DataFrame, pd.Series | None]:
-    """A table, and its known classes as text (None for "seattle_weather").
+    """Read a bundled data set.
 
-    Categories are text, intervals are pandas intervals and empty cells are missing.
-    Dates and sample names are in the index, where they cannot reach a fit.
+    Parameters
+    ----------
+    name : str
+        One of `names()`.
 
+    Returns
+    -------
+    X : DataFrame
+        Categories are text, intervals are pandas intervals and empty cells are missing. Dates and
+        sample names are in the index, where they cannot reach a fit.
+    y : Series or None
+        The known classes as text. "seattle_weather" has none.
+
+    Examples
+    --------
     >>> X, y = load("oils")
     >>> X.shape, y.nunique(), X["iodine"].iloc[0]
     ((8, 4), 3, Interval(170.0, 204.0, closed='both'))
@@ -86,7 +118,23 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series | None]:
 
 
 def printed(name: str) -> pd.DataFrame:
-    """A table as a paper printed it, such as "interval_table3"."""
+    """Read a table as one of the two papers printed it.
+
+    Parameters
+    ----------
+    name : str
+        Such as "interval_table3" or "categorical_table7".
+
+    Returns
+    -------
+    DataFrame
+        A cell that is not legible in our copy of the paper is missing.
+
+    Examples
+    --------
+    >>> printed("categorical_table2").shape
+    (3, 4)
+    """
     folder = DIRECTORY / "printed"
     _check_choice("printed table", name, sorted(file.stem for file in folder.glob("*.csv")))
     return _read(folder / f"{name}.csv")

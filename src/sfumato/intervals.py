@@ -4,45 +4,69 @@ Intervals are pandas columns of ``IntervalDtype``, or an array of shape (n, J, 2
 and upper bounds. A number is an interval of zero width, and a missing interval is NaN at both ends.
 """
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from pandas.api.typing import DataFrameGroupBy
 
+from sfumato._columns.sources import TableLike
 from sfumato._columns.table import all_bounds
-from sfumato._engine.arrays import Floats
+from sfumato._engine.arrays import Floats, Mask
 
 __all__ = ["from_bounds", "from_center_radius", "from_groups", "to_bounds", "to_center_radius"]
 
-Spread = str | tuple[float, float]
+Intervals: TypeAlias = pd.DataFrame | pd.Series | Floats
+GroupKey: TypeAlias = Hashable | pd.Grouper | pd.Series | pd.Index | Callable[[Hashable], Hashable]
+Spread: TypeAlias = str | tuple[float, float]
 
 _PERCENTILES = {"iqr": (25, 75), "range": (0, 100)}
 
 
-def from_bounds(lower: Any, upper: Any) -> Any:
-    """Closed intervals [lower, upper] from two (n, J) tables.
+def from_bounds(lower: TableLike, upper: TableLike) -> Intervals:
+    """Closed intervals [lower, upper].
 
-    Frames give a frame of intervals, labelled as `lower` is; arrays give shape (n, J, 2). Rows and
-    columns pair by label when both frames have the same labels, and otherwise by position. An
-    interval is missing if either bound is.
+    Parameters
+    ----------
+    lower, upper : DataFrames, Series or arrays of shape (n, J)
+        Rows and columns pair by label when both have the same labels, and otherwise by position.
 
+    Returns
+    -------
+    DataFrame or Series of intervals, or array of shape (n, J, 2)
+        In the form of `lower`, and with its labels. An interval is missing if either bound is.
+
+    Examples
+    --------
     >>> from_bounds(pd.DataFrame({"pulse": [60, 70]}), pd.DataFrame({"pulse": [72, 95]}))
               pulse
     0  [60.0, 72.0]
     1  [70.0, 95.0]
     """
-    low, high = _numbers(lower), _numbers(_paired(upper, lower))
+    low = _numbers(lower)
+    high = _numbers(_paired(upper, lower))
     if low.shape != high.shape:
         raise ValueError(f"The lower bounds have shape {low.shape} but the upper {high.shape}.")
-    return _labelled(_checked(np.stack([low, high], axis=-1), lower), lower)
+    bounds = np.stack([low, high], axis=-1)
+    return _labelled(_checked(bounds, lower), lower)
 
 
-def from_center_radius(centers: Any, radii: Any) -> Any:
-    """Closed intervals [c − r, c + r], in the forms of `from_bounds`.
+def from_center_radius(centers: TableLike, radii: TableLike) -> Intervals:
+    """Closed intervals [c − r, c + r].
 
-    `radii` is an (n, J) table, one number for each column, or one number for all.
+    Parameters
+    ----------
+    centers : DataFrame, Series or array of shape (n, J)
+    radii : table of shape (n, J), a number for each column, or one number for all
 
+    Returns
+    -------
+    DataFrame or Series of intervals, or array of shape (n, J, 2)
+        In the form of `centers`, and with its labels.
+
+    Examples
+    --------
     >>> from_center_radius([[1.0, 10.0]], [0.5, 2.0]).tolist()
     [[[0.5, 1.5], [8.0, 12.0]]]
     """
@@ -60,17 +84,29 @@ def from_center_radius(centers: Any, radii: Any) -> Any:
     return _labelled(_checked(bounds, centers), centers)
 
 
-def from_groups(frame: pd.DataFrame, by: Any, spread: Spread = "sd") -> pd.DataFrame:
+def from_groups(
+    frame: pd.DataFrame, by: GroupKey | list[GroupKey], spread: Spread = "sd"
+) -> pd.DataFrame:
     """One row of intervals for each group of repeated measurements.
 
-    `by` is whatever ``DataFrame.groupby`` takes, and becomes the index. `spread` is "sd" or "se"
-    (the mean ± one standard deviation or standard error), "iqr", "range", or two percentiles such
-    as (10, 90).
+    Gaps are skipped, and a single measurement gives an interval of zero width.
 
-    Gaps are skipped, and a single measurement gives an interval of zero width. A column that is
-    not numeric is kept if it describes the groups, with one value in each (a patient's sex), and
-    left out if it varies within them (the date of a visit).
+    Parameters
+    ----------
+    frame : DataFrame
+    by : whatever ``DataFrame.groupby`` takes
+        Such as a column's name. It becomes the index.
+    spread : {"sd", "se", "iqr", "range"} or two percentiles, such as (10, 90)
+        "sd" and "se" are the mean ± one standard deviation or standard error.
 
+    Returns
+    -------
+    DataFrame
+        A column that is not numeric is kept if it has one value in each group (a patient's sex),
+        and left out if it varies within them (the date of a visit).
+
+    Examples
+    --------
     >>> visits = pd.DataFrame({"patient": ["a", "a", "a", "b"], "pulse": [60, 70, 80, 90]})
     >>> from_groups(visits, "patient")["pulse"].astype(str).to_dict()
     {'a': '[60.0, 80.0]', 'b': '[90.0, 90.0]'}
@@ -80,8 +116,9 @@ def from_groups(frame: pd.DataFrame, by: Any, spread: Spread = "sd") -> pd.DataF
         raise ValueError(
             f"Row {frame.index[ungrouped][0]} belongs to no group: its key is missing."
         )
-    keys = [key for key in (by if isinstance(by, list) else [by]) if pd.api.types.is_hashable(key)]
-    rest = frame.drop(columns=keys, errors="ignore")
+    keys = by if isinstance(by, list) else [by]
+    key_names = [key for key in keys if pd.api.types.is_hashable(key)]
+    rest = frame.drop(columns=key_names, errors="ignore")
     measured = rest.select_dtypes("number", exclude="timedelta").columns
     if measured.empty:
         raise ValueError("There is no numeric column to make intervals from.")
@@ -95,18 +132,43 @@ def from_groups(frame: pd.DataFrame, by: Any, spread: Spread = "sd") -> pd.DataF
     return result[[name for name in rest if name in result]]
 
 
-def to_bounds(X: Any) -> Floats:
-    """Lower and upper bounds, shape (n, J, 2), of a frame or array of intervals or numbers.
+def to_bounds(X: TableLike) -> Floats:
+    """The lower and upper bounds of intervals.
 
+    Parameters
+    ----------
+    X : DataFrame, Series or array, of intervals or numbers
+
+    Returns
+    -------
+    array of shape (n, J, 2)
+
+    Examples
+    --------
     >>> to_bounds(pd.DataFrame({"a": [pd.Interval(1, 3)], "b": [5]})).tolist()
     [[[1.0, 3.0], [5.0, 5.0]]]
     """
-    return _checked(all_bounds(X.to_frame() if isinstance(X, pd.Series) else X, True), X)
+    table = X.to_frame() if isinstance(X, pd.Series) else X
+    return _checked(all_bounds(table, gaps_allowed=True), X)
 
 
-def to_center_radius(X: Any) -> tuple[Floats, Floats]:
-    """Centres (l + u)/2 and radii (u − l)/2, each of shape (n, J), of what `to_bounds` takes.
+def to_center_radius(X: TableLike) -> tuple[Floats, Floats]:
+    """The centres (l + u)/2 and radii (u − l)/2 of intervals.
 
+    Parameters
+    ----------
+    X : DataFrame, Series or array, of intervals or numbers
+
+    Returns
+    -------
+    centers, radii : arrays of shape (n, J)
+
+    References
+    ----------
+    Fordellone, De Benedictis, Bruzzese and Chiodini (2023). Applied Sciences 13(4), 2191: Eq. 1.
+
+    Examples
+    --------
     >>> to_center_radius([[[1.0, 4.0]]])
     (array([[2.5]]), array([[1.5]]))
     """
@@ -115,7 +177,7 @@ def to_center_radius(X: Any) -> tuple[Floats, Floats]:
     return (lower + upper) / 2, (upper - lower) / 2
 
 
-def _summarise(groups: Any, spread: Spread) -> pd.DataFrame:
+def _summarise(groups: DataFrameGroupBy, spread: Spread) -> pd.DataFrame:
     if isinstance(spread, str) and spread in ("sd", "se"):
         radii = groups.std() if spread == "sd" else groups.sem()
         return from_center_radius(groups.mean(), radii.fillna(0.0))
@@ -128,13 +190,13 @@ def _summarise(groups: Any, spread: Spread) -> pd.DataFrame:
     return from_bounds(*(groups.quantile(percentile / 100) for percentile in ends))
 
 
-def _numbers(table: Any) -> Floats:
+def _numbers(table: TableLike) -> Floats:
     lower, upper = np.moveaxis(to_bounds(table), -1, 0)
     _refuse(lower < upper, table, "is an interval already")
     return lower
 
 
-def _paired(other: Any, like: Any) -> Any:
+def _paired(other: TableLike, like: TableLike) -> TableLike:
     """`other` as a frame in the order of `like`, where their labels say what that order is."""
     if isinstance(other, pd.Series) and isinstance(like, pd.DataFrame):
         by_row = like.shape[1] == 1 and len(other) == len(like)
@@ -149,23 +211,24 @@ def _paired(other: Any, like: Any) -> Any:
     return other
 
 
-def _checked(bounds: Floats, like: Any) -> Floats:
+def _checked(bounds: Floats, like: TableLike) -> Floats:
     lower, upper = bounds[..., 0], bounds[..., 1]
     _refuse(lower > upper, like, "has its lower bound above its upper bound")
     bounds[np.isnan(lower) | np.isnan(upper)] = np.nan
     return bounds
 
 
-def _refuse(faulty: NDArray[np.bool_], like: Any, fault: str) -> None:
+def _refuse(faulty: Mask, like: TableLike, fault: str) -> None:
     if not faulty.any():
         return
     row, column = np.argwhere(faulty)[0].tolist()
     if isinstance(like, pd.DataFrame | pd.Series):
-        row, column = like.index[row], pd.DataFrame(like).columns.tolist()[column]
+        row = like.index[row]
+        column = pd.DataFrame(like).columns.tolist()[column]
     raise ValueError(f"Column {column!r}, row {row} {fault}.")
 
 
-def _labelled(bounds: Floats, like: Any) -> Any:
+def _labelled(bounds: Floats, like: TableLike) -> Intervals:
     if not isinstance(like, pd.DataFrame | pd.Series):
         return bounds
     columns = [
@@ -174,4 +237,5 @@ def _labelled(bounds: Floats, like: Any) -> Any:
     ]
     if isinstance(like, pd.Series):
         return pd.Series(columns[0], index=like.index, name=like.name)
-    return pd.DataFrame(dict(enumerate(columns)), index=like.index).set_axis(like.columns, axis=1)
+    frame = pd.DataFrame(dict(enumerate(columns)), index=like.index)  # names may repeat
+    return frame.set_axis(like.columns, axis=1)

@@ -4,7 +4,6 @@ Their time and memory are quadratic in the rows, so they refuse more than `MAX_R
 """
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +11,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.exceptions import ConvergenceWarning
 
+from sfumato._columns.sources import TableLike
 from sfumato._columns.table import all_bounds
-from sfumato._engine.arrays import TINY
+from sfumato._engine.arrays import TINY, Floats
 from sfumato._settings import generator, is_number, require, require_count
 from sfumato.rules import Power
 
@@ -21,15 +21,26 @@ MAX_ROWS = 10_000  # the matrix then takes 800 MB
 BLOCK_ROWS = 128
 
 
-def overlap_dissimilarity(X: Any) -> NDArray[np.float64]:
-    """One minus the mean over columns of the overlapping ratio |A ∩ B| / max(|A|, |B|): (n, n).
+def overlap_dissimilarity(X: TableLike) -> Floats:
+    """One minus the mean over columns of the overlapping ratio |A ∩ B| / max(|A|, |B|).
 
-    Two intervals of zero width have ratio 1 if they are the same point, and otherwise 0.
+    Two intervals of zero width have ratio 1 if they are the same point, and otherwise 0. The
+    interval paper names this ratio without a formula, so this is our reading of it.
 
+    Parameters
+    ----------
+    X : DataFrame of intervals, or array of bounds of shape (n, J, 2)
+
+    Returns
+    -------
+    array of shape (n, n)
+
+    Examples
+    --------
     >>> overlap_dissimilarity([[[0, 2]], [[1, 5]], [[7, 7]]]).tolist()
     [[0.0, 0.75, 1.0], [0.75, 0.0, 1.0], [1.0, 1.0, 0.0]]
     """
-    _check_rows(len(X))
+    _check_rows(np.shape(X)[0])
     bounds = all_bounds(X, gaps_allowed=False)
     n, n_columns, _ = bounds.shape
     apart = np.zeros((n, n))
@@ -39,7 +50,8 @@ def overlap_dissimilarity(X: Any) -> NDArray[np.float64]:
             rows = slice(start, start + BLOCK_ROWS)
             shared = np.minimum.outer(upper[rows], upper) - np.maximum.outer(lower[rows], lower)
             longer = np.maximum.outer(width[rows], width)
-            ratio = np.divide(shared.clip(0), longer, out=1.0 * (shared == 0), where=longer > 0)
+            same_point = (shared == 0).astype(float)
+            ratio = np.divide(shared.clip(0), longer, out=same_point, where=longer > 0)
             apart[rows] += (1 - ratio) / n_columns
     return apart
 
@@ -53,15 +65,39 @@ def fuzzy_relational(
     max_iter: int = 1000,
     tol: float = 1e-6,
     random_state: int | None = None,
-) -> NDArray[np.float64]:
-    """Memberships (n, k) that minimise the objective of Kaufman and Rousseeuw's FANNY,
+) -> Floats:
+    """Fuzzy clusters from dissimilarities alone, by the objective of FANNY,
 
         Σ_g [Σ_ij u_ig^m u_jg^m d_ij] / [2 Σ_j u_jg^m].
 
     With v_g = u_g^m / Σ u_g^m, the derivative in u_ig^m is a_ig = (D v_g)_i − v_gᵀ D v_g / 2.
     It takes the place of the squared distance in the power rule, u_ig ∝ a_ig^(−1/(m − 1)).
-    A start has converged when a pass changes no membership by more than `tol`.
 
+    Parameters
+    ----------
+    dissimilarity : array of shape (n, n)
+        Symmetric and not negative, with zeros on the diagonal.
+    n_clusters : int
+    fuzziness : float
+        The exponent m, above 1.
+    n_init : int
+        The number of starts, of which the lowest objective wins.
+    max_iter : int
+    tol : float
+        A start has converged when a pass changes no membership by more than this.
+    random_state : int or None
+
+    Returns
+    -------
+    array of shape (n, k)
+        Memberships.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data, chapter 4. Wiley.
+
+    Examples
+    --------
     >>> apart = [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
     >>> fuzzy_relational(apart, random_state=0).round(3).tolist()
     [[1.0, 0.0], [1.0, 0.0], [0.0, 1.0]]
@@ -74,7 +110,8 @@ def fuzzy_relational(
     memberships = np.zeros_like(distances)  # (starts, k, n)
     for _ in range(max_iter):
         # If D is not Euclidean, a_ig can fall below 0; the row then goes wholly to that cluster.
-        previous, (memberships, weights, _) = memberships, Power(fuzziness)(distances)
+        previous = memberships
+        memberships, weights, _ = Power(fuzziness)(distances)
         mass = weights.sum(axis=2, keepdims=True) + TINY
         weights /= mass
         reach = (weights.reshape(-1, len(matrix)) @ matrix).reshape(weights.shape)
@@ -88,14 +125,28 @@ def fuzzy_relational(
         message = f"Relational clustering did not converge in max_iter={max_iter} passes."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     # Ordering clusters by their mean row number hides which start won.
-    return memberships[best, np.argsort(weights[best] @ np.arange(len(matrix)))].T
+    mean_rows = weights[best] @ np.arange(len(matrix))
+    return memberships[best, np.argsort(mean_rows)].T
 
 
 def linkage_labels(
     dissimilarity: ArrayLike, n_clusters: int = 2, *, method: str = "complete"
 ) -> NDArray[np.intp]:
-    """Labels (n,) from "single" or "complete" linkage: exactly k clusters, even among ties.
+    """Cut a hierarchical clustering into exactly k clusters, even among ties.
 
+    Parameters
+    ----------
+    dissimilarity : array of shape (n, n)
+    n_clusters : int
+    method : {"single", "complete"}
+
+    Returns
+    -------
+    array of shape (n,)
+        Labels from 0 to k − 1.
+
+    Examples
+    --------
     >>> linkage_labels([[0, 1, 5], [1, 0, 4], [5, 4, 0]]).tolist()
     [0, 0, 1]
     """
@@ -110,14 +161,16 @@ def linkage_labels(
     return hierarchy.fcluster(tree, len(tree) - n_clusters, "distance").astype(np.intp) - 1
 
 
-def _seed(matrix: NDArray, n_clusters: int, n_init: int, rng: np.random.Generator) -> NDArray:
+def _seed(matrix: Floats, n_clusters: int, n_init: int, rng: np.random.Generator) -> Floats:
     """Dissimilarities (starts, k, n) to k rows, drawn as k-means++ draws them."""
     chosen = [matrix[rng.integers(len(matrix), size=n_init)]]
     for _ in range(1, n_clusters):
         nearest = np.min(chosen, axis=0)
         if not nearest.any(axis=1).all():
             raise ValueError(f"n_clusters={n_clusters}, but only {len(chosen)} rows are distinct.")
-        chosen.append(matrix[(nearest / rng.exponential(size=nearest.shape)).argmax(axis=1)])
+        # The winner of this race is a row drawn in proportion to `nearest`.
+        drawn = (nearest / rng.exponential(size=nearest.shape)).argmax(axis=1)
+        chosen.append(matrix[drawn])
     return np.stack(chosen, axis=1)
 
 
@@ -129,8 +182,8 @@ def _check_rows(n: int) -> None:
         )
 
 
-def _checked(dissimilarity: Any, n_clusters: int) -> NDArray[np.float64]:
-    _check_rows(len(dissimilarity))
+def _checked(dissimilarity: ArrayLike, n_clusters: int) -> Floats:
+    _check_rows(np.shape(dissimilarity)[0])
     matrix = np.asarray(dissimilarity, dtype=float)
     n = len(matrix)
     if matrix.shape != (n, n):

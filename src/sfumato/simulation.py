@@ -1,9 +1,9 @@
 """The interval paper's artificial data."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sfumato import intervals
+from sfumato._engine.arrays import Floats, Ints
 
 # Table 2: the uniform ranges of [centres, radii] in [cluster 1, cluster 2].
 SCENARIOS: dict[str, list[list[tuple[float, float]]]] = {
@@ -14,12 +14,27 @@ SCENARIOS: dict[str, list[list[tuple[float, float]]]] = {
 GROUP_SIZE = 50
 
 
-def three_groups(random_state: int | None = None) -> tuple[NDArray, NDArray, NDArray]:
-    """Table 1's normal draws: centres (300, 2), radii (300, 2) and groups (300,).
+def three_groups(random_state: int | None = None) -> tuple[Floats, Floats, Ints]:
+    """Draw the paper's example of three groups, from normal distributions.
 
     Many of these radii are negative, so they are not intervals yet. Adding a constant mends that
     and changes no distance.
 
+    Parameters
+    ----------
+    random_state : int or None
+
+    Returns
+    -------
+    centers, radii : arrays of shape (300, 2)
+    groups : array of shape (300,)
+
+    References
+    ----------
+    Fordellone, De Benedictis, Bruzzese and Chiodini (2023). Applied Sciences 13(4), 2191: Table 1.
+
+    Examples
+    --------
     >>> centers, radii, groups = three_groups(0)
     >>> bool((radii < 0).any())
     True
@@ -27,18 +42,40 @@ def three_groups(random_state: int | None = None) -> tuple[NDArray, NDArray, NDA
     rng = np.random.default_rng(random_state)
     groups = np.repeat([0, 1, 2], 100)
     directions = np.array([[0, -1], [-1, 1], [1, 1]])[groups]
-    return rng.normal(10 * directions, np.sqrt(5)), rng.normal(3 * directions, np.sqrt(2)), groups
+    centers = rng.normal(10 * directions, np.sqrt(5))
+    radii = rng.normal(3 * directions, np.sqrt(2))
+    return centers, radii, groups
 
 
 def two_groups(
     scenario: str, n_fuzzy: int = 0, *, offset: float = 0.0, random_state: int | None = None
-) -> tuple[NDArray, NDArray]:
-    """One data set of Table 2: intervals (100, 2, 2) and their true memberships (100, 2).
+) -> tuple[Floats, Floats]:
+    """Draw one data set of the paper's simulation study.
 
-    Fuzzy points, with memberships (½, ½), replace the first `n_fuzzy` rows of cluster 1. Where the
-    centres or radii carry the groups, theirs are set to (x̄₁ + x̄₂)/2 + offset · (x̄₂ − x̄₁)/2, for
-    the groups' sample means x̄. An offset of 0 is the true midpoint; the paper gives no position.
+    Parameters
+    ----------
+    scenario : {"centers-radii", "centers", "radii"}
+        Which parts of the intervals carry the two groups.
+    n_fuzzy : int
+        How many rows of cluster 1 to replace by fuzzy points, whose memberships are (½, ½).
+    offset : float
+        In the parts that carry the groups, fuzzy points lie at (x̄₁ + x̄₂)/2 + offset·(x̄₂ − x̄₁)/2,
+        for the groups' sample means x̄. So 0 is the true midpoint. The paper gives no position.
+    random_state : int or None
 
+    Returns
+    -------
+    X : array of shape (100, 2, 2)
+        Lower and upper bounds.
+    truth : array of shape (100, 2)
+        The true memberships.
+
+    References
+    ----------
+    Fordellone, De Benedictis, Bruzzese and Chiodini (2023). Applied Sciences 13(4), 2191: Table 2.
+
+    Examples
+    --------
     >>> X, truth = two_groups("radii", 5, random_state=0)
     >>> X.shape, truth.sum(axis=0).tolist()
     ((100, 2, 2), [47.5, 52.5])

@@ -12,6 +12,7 @@ from compendium.notebook import has_tag
 from compendium.paper.prose import parse, to_html, to_inline_html
 
 UNFOLDED_ROWS = 28
+UNBROKEN_LABEL = 14  # characters, as in "p = 0.1"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Exhibit:
     anchor: str
     title: str  # HTML
     rebuilds: str
+    in_front: bool  # with the abstract
 
 
 @dataclass
@@ -47,7 +49,8 @@ def read_chapter(name: str, notebook: NotebookNode) -> Chapter:
     name : str
         Such as "04_breast_cancer".
     notebook : NotebookNode
-        Cells tagged `interactive` are left out.
+        Cells tagged `interactive` are left out, and the tables of those tagged `folded` start
+        closed, as long ones do.
 
     Returns
     -------
@@ -57,17 +60,17 @@ def read_chapter(name: str, notebook: NotebookNode) -> Chapter:
     for cell in notebook.cells:
         if has_tag(cell, "interactive"):
             continue
-        in_front = has_tag(cell, "abstract")
         html = to_html(cell.source) if cell.cell_type == "markdown" else ""
-        html += "".join(_output(output, chapter, in_front) for output in cell.get("outputs", []))
-        if in_front:
+        html += "".join(_output(output, cell, chapter) for output in cell.get("outputs", []))
+        if has_tag(cell, "abstract"):
             chapter.abstract += html
         else:
             chapter.body += html
     return chapter
 
 
-def _output(output: NotebookNode, chapter: Chapter, in_front: bool) -> str:
+def _output(output: NotebookNode, cell: NotebookNode, chapter: Chapter) -> str:
+    in_front = has_tag(cell, "abstract")
     data = output.get("data", {})
     about = output.get("metadata", {}).get(EXHIBIT, {})
     if about.get("kind") == "caption" or output.get("name") == "stderr":
@@ -75,7 +78,7 @@ def _output(output: NotebookNode, chapter: Chapter, in_front: bool) -> str:
     if "image/png" in data:
         return _figure(_picture(output), about, chapter, in_front)
     if "<table" in data.get("text/html", ""):
-        return _figure(_table(data["text/html"], in_front), about, chapter, in_front)
+        return _figure(_table(data["text/html"], cell), about, chapter, in_front)
     if "text/html" in data:
         return data["text/html"]
     if "text/markdown" in data:
@@ -94,13 +97,17 @@ def _picture(output: NotebookNode) -> str:
     return f'<div class="picture">{toggle}<div class="canvas">{image}</div></div>'
 
 
-def _table(html: str, in_front: bool) -> str:
+def _table(html: str, cell: NotebookNode) -> str:
     table = parse(html).table
     assert table is not None
+    for label in table.select("tbody th"):
+        if len(label.text) <= UNBROKEN_LABEL:
+            label["class"] = "short"
     n_rows = len(table.select("tbody tr"))
-    if n_rows <= UNFOLDED_ROWS or in_front:
-        return str(table)
-    return f'<details class="fold"><summary>{n_rows} rows</summary></details>{table}'
+    is_long = n_rows > UNFOLDED_ROWS and not has_tag(cell, "abstract")
+    if is_long or has_tag(cell, "folded"):
+        return f'<details class="fold"><summary>Show its {n_rows} rows</summary></details>{table}'
+    return str(table)
 
 
 def _figure(content: str, about: dict[str, str], chapter: Chapter, in_front: bool) -> str:
@@ -114,7 +121,8 @@ def _figure(content: str, about: dict[str, str], chapter: Chapter, in_front: boo
     label = f"{series}.{earlier[series] + 1}"
     anchor = escape(f"{chapter.name}-{kind}-{about['name']}")
     title = re.split(r"(?<!Eq)\.(?: |$)", about["text"])[0]
-    chapter.exhibits.append(Exhibit(kind, label, anchor, to_inline_html(title), about["rebuilds"]))
+    entry = Exhibit(kind, label, anchor, to_inline_html(title), about["rebuilds"], in_front)
+    chapter.exhibits.append(entry)
 
     origin = f"Rebuilds {about['rebuilds']}." if about["rebuilds"] else "Ours, in neither paper."
     caption = (

@@ -33,6 +33,7 @@ def write_paper(
     """
     chapters = [read_chapter(name, notebook) for name, notebook in notebooks.items()]
     exhibits = [exhibit for chapter in chapters for exhibit in chapter.exhibits]
+    exhibits.sort(key=lambda exhibit: not exhibit.in_front)
     sections = {chapter.name: _section(chapter) for chapter in chapters}
     abstracts = {chapter.name: parse(chapter.abstract) for chapter in chapters}
 
@@ -98,7 +99,7 @@ def _list(exhibits: list[Exhibit], kind: str) -> str:
             title = parse(exhibit.title)
             for link in title.select("a"):
                 link.unwrap()
-            origin = f' <span class="origin">{escape(exhibit.rebuilds)}</span>'
+            origin = f' <span class="origin">({escape(exhibit.rebuilds)})</span>'
             entry = f"<b>{exhibit.label}</b> {title}{origin if exhibit.rebuilds else ''}"
             items.append(f'<li><a href="#{exhibit.anchor}">{entry}</a></li>')
     return "\n".join(items)

@@ -29,16 +29,25 @@ def _mathml(latex: str, options: dict[str, bool]) -> str:
     if number:
         latex = latex.replace(number[0], "")
     # Spellings that Jupyter knows, and latex2mathml misses or spaces badly.
-    latex = re.sub(r"\\(log|exp)(?![a-z])\s*(?=[\w\\])(?!\\left)", r"\\mathrm{\1}\\,", latex)
+    latex = re.sub(r"\\(log|exp)(?![a-z])\s*(?=[\w\\])(?!\\left)", r"\\,\\mathrm{\1}\\,", latex)
     latex = re.sub(r"\\(arg|log|exp)(?![a-z])", r"\\mathrm{\1}", latex)
     latex = latex.replace("{aligned}", "{split}")
     tree = parse(convert(latex, display="block" if options["display_mode"] else "inline"))
-    # As in TeX, a fence grows only after \left or \right. Chromium would stretch all the others,
-    # and one that bears an exponent then drops below the line.
-    for operator in tree.select("mo:not([stretchy])"):
-        if operator.text in "()[]{}|‖":
-            operator.attrs.update(stretchy="false", lspace="0", rspace="0")
+    _set_as_tex_would(tree)
     return str(tree) + (f'<span class="number">({number[1]})</span>' if number else "")
+
+
+def _set_as_tex_would(tree: BeautifulSoup) -> None:
+    for operator in tree.select("mo:not([stretchy=true])"):
+        before = operator.find_previous_sibling()
+        is_sign = operator.text == "−" and before is not None and before.text in ("(", "=")
+        # A fence grows only after \left or \right. Chromium would stretch all the others, and one
+        # that bears an exponent then drops below the line.
+        if is_sign or operator.text in "()[]{}|‖/.":
+            operator.attrs.update(stretchy="false", lspace="0", rspace="0")
+    for script in tree.select("msub, msubsup"):
+        if script.contents[0].text == "∑":  # its limits go beneath it where there is room
+            script.name = "munder" if script.name == "msub" else "munderover"
 
 
 _MARKDOWN = MarkdownIt("js-default", {"html": True}).use(

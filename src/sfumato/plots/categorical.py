@@ -1,12 +1,13 @@
 """Plots of a fitted `FuzzyKModes`, and of scores from repeated runs."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from sfumato._columns.sources import TableLike
+from sfumato._engine.arrays import Floats, Ints
+from sfumato.kmodes.estimator import FuzzyKModes
 from sfumato.plots.style import PALETTE, axes, literal, styled
 
 
@@ -14,9 +15,22 @@ from sfumato.plots.style import PALETTE, axes, literal, styled
 def score_distributions(
     runs: pd.DataFrame, metric: str, letters: pd.Series | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw a box and a dot for each run, by estimator, from one data set's rows of `compare`.
+    """Draw a box for each estimator's scores, and a dot for each run.
 
-    `letters` is indexed by estimator, as in `summarize(runs, metric).loc[dataset, "letters"]`.
+    Parameters
+    ----------
+    runs : DataFrame
+        One data set's rows of `comparison.compare`.
+    metric : str
+        The column to draw.
+    letters : Series or None
+        Indexed by estimator, as is ``summarize(runs, metric).loc[dataset, "letters"]``.
+    ax : Axes or None
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
     """
     if runs["dataset"].nunique() != 1:
         raise ValueError(f"Select the runs of one data set from {list(runs['dataset'].unique())}.")
@@ -39,8 +53,25 @@ def score_distributions(
 
 
 @styled
-def attribute_weights(model: Any, top: int = 20, ax: Axes | None = None) -> Axes:
-    """Draw the `top` largest Gini weights, against the 1/m that equal weights would give."""
+def attribute_weights(model: FuzzyKModes, top: int = 20, ax: Axes | None = None) -> Axes:
+    """Draw the largest Gini weights, against the 1/m that equal weights would give.
+
+    Parameters
+    ----------
+    model : FuzzyKModes, fitted
+    top : int
+        How many attributes to draw.
+    ax : Axes or None
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    References
+    ----------
+    Kuo, Cendana, Nguyen and Zulvia (2024). Journal of ICT Research and Applications 18(2): Eq. 10.
+    """
     ax = axes(ax)
     weights = model.attribute_weights_
     shown = weights.nlargest(top)
@@ -52,27 +83,81 @@ def attribute_weights(model: Any, top: int = 20, ax: Axes | None = None) -> Axes
 
 
 @styled
-def category_profiles(model: Any, top: int = 20, ax: Axes | None = None) -> Axes:
-    """Draw each cluster's probabilities of the `top` categories that differ most by cluster."""
+def category_profiles(model: FuzzyKModes, top: int = 20, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's probabilities of the categories that differ most by cluster.
+
+    Parameters
+    ----------
+    model : FuzzyKModes, fitted
+    top : int
+        How many categories to draw.
+    ax : Axes or None
+        By default, those of a new figure.
+
+    Returns
+    -------
+    Axes
+
+    References
+    ----------
+    Kuo, Cendana, Nguyen and Zulvia (2024). Journal of ICT Research and Applications 18(2): Eq. 19.
+    """
     table = model.category_probabilities_
     spread = np.ptp(table.to_numpy(), axis=1)
-    shown = table.iloc[np.sort(np.argsort(-spread, kind="stable")[:top])]
+    shown = table.iloc[_largest(spread, top)]
     names = [f"{attribute} = {category}" for attribute, category in shown.index]
     return _heat_map(shown.to_numpy(), names, 1.0, "Probability in the cluster", axes(ax))
 
 
 @styled
-def row_memberships(model: Any, X: Any, row: int, top: int = 20, ax: Axes | None = None) -> Axes:
-    """Draw the memberships u_jl of the row at position `row`, on its `top` largest attributes."""
+def row_memberships(
+    model: FuzzyKModes,
+    X: TableLike,
+    row: int,
+    top: int = 20,
+    ax: Axes | None = None,
+    *,
+    vmax: float | None = None,
+) -> Axes:
+    """Draw one row's membership of each cluster on each attribute.
+
+    Parameters
+    ----------
+    model : FuzzyKModes, fitted
+    X : DataFrame or array
+    row : int
+        A position in X.
+    top : int
+        How many attributes to draw, of those that hold most of the row's membership.
+    ax : Axes or None
+        By default, those of a new figure.
+    vmax : float or None
+        The membership of the darkest colour, for panels that share a scale. By default, the row's
+        largest.
+
+    Returns
+    -------
+    Axes
+
+    References
+    ----------
+    Kuo, Cendana, Nguyen and Zulvia (2024). Journal of ICT Research and Applications 18(2): Eq. 26.
+    """
     one = X.iloc[[row]] if isinstance(X, pd.DataFrame) else np.asarray(X, dtype=object)[[row]]
     cells = model.attribute_memberships(one)[0].T
-    kept = np.sort(np.argsort(-cells.sum(axis=1), kind="stable")[:top])
-    attributes, values = model.attribute_weights_.index, np.asarray(one, dtype=object)[0]
+    kept = _largest(cells.sum(axis=1), top)
+    attributes = model.attribute_weights_.index
+    values = np.asarray(one, dtype=object)[0]
     names = [f"{attributes[position]} = {values[position]}" for position in kept]
-    return _heat_map(cells[kept], names, cells.max(), "Membership", axes(ax))
+    return _heat_map(cells[kept], names, vmax or cells.max(), "Membership", axes(ax))
 
 
-def _heat_map(cells: np.ndarray, names: list[str], largest: float, label: str, ax: Axes) -> Axes:
+def _largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, in their own order."""
+    return np.sort(np.argsort(-values, kind="stable")[:count])
+
+
+def _heat_map(cells: Floats, names: list[str], largest: float, label: str, ax: Axes) -> Axes:
     import seaborn
 
     digits = np.where(cells >= 0.005, np.char.mod("%.2f", cells), "·")

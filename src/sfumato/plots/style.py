@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -16,25 +16,27 @@ R = TypeVar("R")
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 GREY = "#666666"
 
-STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=PALETTE),
-    "axes.axisbelow": True,
-    "axes.linewidth": 0.7,
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "figure.constrained_layout.use": True,
-    "figure.dpi": 110,
-    "figure.figsize": (5.0, 3.4),
-    "font.size": 9,
-    "grid.color": "#E5E5E5",
-    "image.cmap": "cividis",
-    "legend.frameon": False,
-    "lines.linewidth": 1.6,
-    "lines.markersize": 4,
-    "pdf.fonttype": 42,  # journals reject the default Type 3 fonts
-}
+STYLE = mpl.RcParams(
+    {
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.axisbelow": True,
+        "axes.linewidth": 0.7,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 10,
+        "figure.constrained_layout.use": True,
+        "figure.dpi": 110,
+        "figure.figsize": (5.0, 3.4),
+        "font.size": 9,
+        "grid.color": "#E5E5E5",
+        "image.cmap": "cividis",
+        "legend.frameon": False,
+        "lines.linewidth": 1.6,
+        "lines.markersize": 4,
+        "pdf.fonttype": 42,  # journals reject the default Type 3 fonts
+    }
+)
 
 
 def use_style() -> None:
@@ -66,6 +68,17 @@ def axes(ax: Axes | None) -> Axes:
 def literal(text: object) -> str:
     r"""Escape a user's label, which Matplotlib might read as mathematics or hide from a legend.
 
+    Parameters
+    ----------
+    text : object
+
+    Returns
+    -------
+    str
+        What Matplotlib draws as ``str(text)``.
+
+    Examples
+    --------
     >>> print(literal("$a_b$"))
     \$a_b\$
     """
