@@ -151,3 +151,13 @@ def test_clusters_that_merge_are_warned_of():
     with pytest.warns(ConvergenceWarning) as caught:
         fit([["a", "x"], ["b", "y"], ["a", "y"]], 2)
     assert "merged" in str(caught[0].message)
+
+
+def test_answers_on_a_scale_are_fitted_by_rank_and_described_by_share():
+    ranks, _ = planted.groups("Likert", 400, 3, np.random.default_rng(0))
+    scale = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    ranks = ranks.loc[:, ranks.nunique() == 5]
+    words = ranks.map(lambda rank: scale[int(rank) - 1])
+    model = fit(words, 3)
+    assert_allclose(model.memberships_, fit(ranks, 3).memberships_, atol=1e-3)
+    assert model.profiles_["category"].iloc[:5].tolist() == scale

@@ -47,7 +47,7 @@ class Dependence:
         freedom = np.add.reduceat(np.vecdot(stacked, stacked), firsts).round().astype(int)
         return cls(r_squared, freedom, ties, np.array(positions), len(z), float(weights.sum()))
 
-    def repeats(self) -> Mask:
+    def repeats(self, used: Mask) -> Mask:
         """The columns that give an earlier one again, in other units or under other labels.
 
         Numbers must agree in rank up to their rounding. Categories must agree exactly, and as a
@@ -60,7 +60,7 @@ class Dependence:
         unexplained = 1 - self.r_squared / np.maximum(larger, 1)
         by_rounding = np.minimum(0.002 + 1.5 * (self.ties[:, None] + self.ties[:n_partners]), 0.02)
         are_numbers = is_number[:, None] & is_number[:n_partners]
-        are_same = (unexplained < np.where(are_numbers, by_rounding, 1e-9)) & self._are_pairs()
+        are_same = (unexplained < np.where(are_numbers, by_rounding, 1e-9)) & self._pairs(used)
 
         is_copy = (are_same & (columns[:n_partners] < columns[:, None])).any(axis=1)
         return is_copy & (is_number | (are_same.sum(axis=1) == 1)) & (self.n_rows >= 20)
@@ -68,15 +68,18 @@ class Dependence:
     def p_values(self, used: Mask) -> tuple[Floats, float]:
         """How likely such dependence is by chance: each column's on the rest, and all together."""
         n_partners = self.r_squared.shape[1]
-        tested = self._are_pairs() & used[:, None] & used[:n_partners]
+        tested = self._pairs(used)
         chi_squared = (self.n_rows - 1) * self.r_squared * tested
         freedom = np.outer(self.freedom, self.freedom[:n_partners]) * tested
         of_each = chdtrc(np.maximum(freedom.sum(axis=1), 1), chi_squared.sum(axis=1))
         once = np.tril(tested)
         return of_each, float(chdtrc(max(freedom[once].sum(), 1), chi_squared[once].sum()))
 
-    def _are_pairs(self) -> Mask:
-        return self.positions[:, None] != self.positions[: self.r_squared.shape[1]]
+    def _pairs(self, used: Mask) -> Mask:
+        """(columns, partners): both are in use, and are not from one column of the table."""
+        n_partners = self.r_squared.shape[1]
+        differ = self.positions[:, None] != self.positions[:n_partners]
+        return differ & used[:, None] & used[:n_partners]
 
 
 def _ranks(values: Floats, weights: Floats) -> tuple[Floats, float]:

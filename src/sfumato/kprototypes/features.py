@@ -8,13 +8,13 @@ import numpy as np
 
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
-from sfumato._columns.table import Numbers, Table
-from sfumato._engine.arrays import Floats, Ints
+from sfumato._columns.table import Table
+from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._engine.blocks import Block, LocalBlocks, block_spans
 from sfumato._engine.onehot import OneHot, Slots, worth_packing
 from sfumato.kprototypes.parts import Layout
 from sfumato.kprototypes.scales import Scale
-from sfumato.kprototypes.values import Values
+from sfumato.kprototypes.values import Cells, Values, number_positions
 
 LOWER, UPPER = 0, 1
 
@@ -23,7 +23,8 @@ LOWER, UPPER = 0, 1
 class MixedEncoder:
     """Z-scores of numbers and of the bounds of intervals; then categories, and then flags.
 
-    A flag is a number with only two values, and is modelled as a category.
+    A flag is a number with only two values, and is modelled as a category. Answers on an ordered
+    scale are modelled by their rank, and are among the categories too, to be described by.
     """
 
     schema: Schema
@@ -34,14 +35,13 @@ class MixedEncoder:
 
     @classmethod
     def learn(cls, source: Source, schema: Schema, n_clusters: int) -> "MixedEncoder":
-        measured = schema.measured
-        has_intervals = "interval" in schema.kinds.values()
-        values = source.reduce(partial(Values.survey, measured, has_intervals, source.n_rows), add)
+        positions = number_positions(schema)
+        values = source.reduce(partial(Values.survey, schema, source.n_rows), add)
         scales, flags = {}, {}
-        for place, at in enumerate(measured):
+        for place, at in enumerate(positions):
             is_interval = schema.kinds[at] == "interval"
             for bound in (LOWER, UPPER) if is_interval else (LOWER,):
-                surveyed = place + bound * len(measured)
+                surveyed = place + bound * len(positions)
                 if not values.varies(surveyed):
                     continue
                 if is_interval or values.has_between[surveyed]:
@@ -61,23 +61,28 @@ class MixedEncoder:
         return [at for at, _ in self.scales] + [*self.schema.labels, *self.flags]
 
     @property
+    def is_modelled(self) -> Mask:
+        """For each of the `positions`: true, but for a category that its rank stands in for."""
+        categories = [*self.schema.labels, *self.flags]
+        by_labels = [(at, LOWER) not in self.scales for at in categories]
+        return np.array([True] * len(self.scales) + by_labels, dtype=bool)
+
+    @property
     def rounding(self) -> Floats:
         return np.array([scale.rounding for scale in self.scales.values()])
 
     def blocks(self, table: Table, scaled: bool = True) -> LocalBlocks:
         """The table's features. Unless `scaled`, numbers only lose their `origins`."""
-        layout, measured = self.layout, self.schema.measured
-        places = {at: place for place, at in enumerate(measured)}
-        numbers = Numbers(table, measured, gaps_allowed=True)
-        category_codes = self.schema.codes(table)
+        layout, cells = self.layout, Cells(table, self.schema)
+        places = {at: place for place, at in enumerate(number_positions(self.schema))}
 
         def make(span: slice) -> Block:
-            bounds = numbers.block(span)
+            codes = cells.codes(span)
+            bounds = cells.bounds(span, codes)
             z = np.empty((len(self.scales), span.stop - span.start))
             for scores, ((at, bound), scale) in zip(z, self.scales.items(), strict=True):
                 values = bounds[bound][places[at]]
                 scores[:] = scale.scores(values) if scaled else values - scale.origin
-            codes = category_codes(span)
             codes += [_nearer(bounds[LOWER][places[at]], *two) for at, two in self.flags.items()]
             onehot = OneHot(layout.slots, layout.slots.pack(codes)) if codes else None
             return table.block(span, layout.n_features, dense_features(z), onehot)

@@ -102,14 +102,18 @@ class Mixture(Method[Clusters]):
         """Σ (z − z')² over the numbers, and 2 for each category that differs."""
         features = self.layout.split(points.T)
         z, onehot = features.z.T, features.categories.T
-        slots = self.layout.slots
-        counted = slots.known * slots.for_each_category(self.used_categories)
-        curvature = np.broadcast_to(1.0 * self.used_numbers, z.shape)
-        return np.concatenate([quadratic(z, curvature, 0.0), 2 * (1 - onehot) * counted], axis=-1)
+        mismatches = 2 * (1 - onehot) * self._counted
+        curvature = np.ones_like(z) * self.used_numbers
+        return np.concatenate([quadratic(z, curvature, 0.0), mismatches], axis=-1)
 
-    def coordinates(self, points: Floats, parameters: Clusters) -> Floats:
+    def coordinates(self, points: Floats, parameters: Clusters | None) -> Floats:
         features = self.layout.split(points.T)
-        return np.vstack([features.z, features.categories[self.layout.slots.known]]).T
+        return np.vstack([features.z[self.used_numbers], features.categories[self._counted]]).T
+
+    @cached_property
+    def _counted(self) -> Mask:
+        """(c,): the known categories of the columns in use."""
+        return self.layout.slots.known & self.layout.slots.for_each_category(self.used_categories)
 
     def _assign(self, block: Block, coefficients: Floats) -> tuple[Assignment, list[Evidence]]:
         widths = [part.n_coefficients for part in self.parts]

@@ -78,7 +78,9 @@ class Summary:
     def _numbers(self) -> Iterator[tuple[tuple[int, int], _Moments]]:
         totals, squares, gaps, _ = self.encoder.layout.split(self.sums.T)
         counts = np.maximum(self.sums[:, 0] - gaps, 0)
-        return zip(self.encoder.scales, map(_Moments, counts, totals, squares), strict=True)
+        for (at, bound), *moments in zip(self.encoder.scales, counts, totals, squares, strict=True):
+            if at not in self.encoder.schema.labels:  # a rank is described by its answers' shares
+                yield (at, bound), _Moments(*moments)
 
     def _categories(self) -> Iterator[tuple[int, list[Hashable], Floats]]:
         """Each column's position, its labels, and their counts (k, labels)."""

@@ -19,6 +19,7 @@ from sfumato.rules import Crisp
 MOST_WHITENED = 200  # numbers
 KMEANS_PASSES = 4
 KEPT_FROM_A_SPACE = 2
+SAME_CLUSTER = 0.75  # Jaccard's index
 
 
 @dataclass
@@ -38,9 +39,7 @@ class KMeans(Method[Floats]):
         return self.mixture.distance_from(points)
 
     def coordinates(self, points: Floats, parameters: Floats) -> Floats:
-        features = self.mixture.layout.split(points.T)
-        counted = self.mixture.layout.slots.for_each_category(self.mixture.used_categories)
-        return np.vstack([features.z[self.mixture.used_numbers], features.categories[counted]]).T
+        return self.mixture.coordinates(points, None)
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,8 @@ class Spaces:
         for view, share in zip(self.views, shares, strict=True):
             if len(share):
                 found += self._kmeans(view, k, len(share), rng)
-        distinct = {_renumbered(labels).tobytes(): labels for labels in found}
-        return 1.0 * (np.array(list(distinct.values()))[:, None] == np.arange(k)[:, None])
+        partitions = 1.0 * (np.array(found)[:, None] == np.arange(k)[:, None])
+        return _without_near_copies(partitions, first)
 
     def _kmeans(self, view: Block, k: int, n_starts: int, rng: Generator) -> list[Ints]:
         seeds = kmeans_plus_plus(view, self.kmeans, k, n_starts, rng)
@@ -101,7 +100,12 @@ class Spaces:
         return distances.argmin(axis=1), view.weigh(distances.min(axis=1)).sum(axis=1)
 
 
-def _renumbered(labels: Ints) -> Ints:
-    """Labels in order of first appearance, so that equal partitions have equal labels."""
-    _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
-    return firsts[codes]
+def _without_near_copies(partitions: Floats, view: Block) -> Floats:
+    """Drop each partition (s, k, b) whose every cluster has a close match in an earlier one."""
+    n_starts, k, _ = partitions.shape
+    clusters = partitions.reshape(n_starts * k, -1)
+    shared = view.weigh(clusters) @ clusters.T
+    sizes = shared.diagonal()
+    jaccard = safe_divide(shared, sizes[:, None] + sizes - shared)
+    likeness = jaccard.reshape(n_starts, k, n_starts, k).max(axis=3).min(axis=1)
+    return partitions[~np.tril(likeness >= SAME_CLUSTER, -1).any(axis=1)]

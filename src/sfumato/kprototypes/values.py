@@ -1,17 +1,43 @@
-"""What scaling needs to know of a table's numbers, in a form that adds up over its parts."""
+"""A table's numbers, and what scaling needs to know of them, which adds up over its parts."""
 
 from dataclasses import dataclass
 from operator import add
 
 import numpy as np
 
+from sfumato._columns.schema import Schema
 from sfumato._columns.table import Numbers, Table, rounding_error
-from sfumato._engine.arrays import Floats, Mask
+from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._engine.blocks import block_spans
 from sfumato._engine.sampling import position_draws
 from sfumato._engine.threads import thread_reduce
 
 SCALING_ROWS = 8192
+
+
+def number_positions(schema: Schema) -> list[int]:
+    """The numbers and intervals, and then the answers that all lie on a scale of three or more."""
+    ranked = [at for at, steps in schema.orders.items() if len(schema.labels[at]) == len(steps) > 2]
+    return schema.measured + ranked
+
+
+class Cells:
+    """A table's cells, a span of rows at a time."""
+
+    def __init__(self, table: Table, schema: Schema) -> None:
+        self.numbers = Numbers(table, schema.measured, gaps_allowed=True)
+        self.codes = schema.codes(table)
+        ranked = number_positions(schema)[len(schema.measured) :]
+        places = {at: place for place, at in enumerate(schema.labels)}
+        self.n_steps = {places[at]: len(schema.labels[at]) for at in ranked}
+
+    def bounds(self, span: slice, codes: list[Ints]) -> tuple[Floats, Floats]:
+        """Lower and upper bounds (J, b) for the `number_positions`. Steps count from 1."""
+        lower, upper = self.numbers.block(span)
+        if not self.n_steps:
+            return lower, upper
+        ranks = [np.where(codes[at] < n, codes[at] + 1, np.nan) for at, n in self.n_steps.items()]
+        return np.vstack([lower, *ranks]), np.vstack([upper, *ranks])
 
 
 @dataclass(frozen=True)
@@ -24,11 +50,12 @@ class Values:
     sample: list[tuple[Floats, Floats]]  # values (J or 2J, b) and their weights (b,)
 
     @classmethod
-    def survey(cls, positions: list[int], with_upper: bool, n_rows: int, table: Table) -> "Values":
-        numbers = Numbers(table, positions, gaps_allowed=True)
+    def survey(cls, schema: Schema, n_rows: int, table: Table) -> "Values":
+        cells = Cells(table, schema)
+        with_upper = "interval" in schema.kinds.values()
 
         def of_block(span: slice) -> Values:
-            lower, upper = numbers.block(span)
+            lower, upper = cells.bounds(span, cells.codes(span) if cells.n_steps else [])
             values = np.concatenate([lower, upper]) if with_upper else lower
             weights = np.ones(values.shape[1]) if table.weights is None else table.weights[span]
             draws = position_draws(0, table.start + span.start, len(weights))
@@ -41,7 +68,7 @@ class Values:
             drawn = draws < SCALING_ROWS / n_rows
             return cls(low, high, has_between, [(values[:, drawn], weights[drawn])])
 
-        return thread_reduce(of_block, add, block_spans(len(table), len(positions), 16))
+        return thread_reduce(of_block, add, block_spans(len(table), len(schema.kinds), 16))
 
     def __add__(self, other: "Values") -> "Values":
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
