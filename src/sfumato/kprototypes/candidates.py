@@ -13,10 +13,10 @@ from sfumato.kprototypes.pilot import Pilot
 
 # The most numbers for which "auto" tries a covariance, whose cost grows with their square.
 MOST_NUMBERS: dict[Covariance, float] = {"independent": np.inf, "shared": 100, "own": 32}
-HEAT_PASSES = 4
+HEAT_PASSES = 2
 FINALISTS = 2
 FINAL_PASSES = 30
-PILOT_TOL = 3e-3
+PILOT_TOL = 1e-2
 ROWS_TO_TEST_NORMALITY = 300
 MOST_JARQUE_BERA = 4.0  # twice its mean for normal columns
 
