@@ -13,10 +13,11 @@ from sfumato.kprototypes.pilot import Pilot
 
 # The most numbers for which "auto" tries a covariance, whose cost grows with their square.
 MOST_NUMBERS: dict[Covariance, float] = {"independent": np.inf, "shared": 100, "own": 32}
-HEAT_PASSES = 2
-FINALISTS = 2
+HEAT_PASSES = 3
+FINALISTS = 4
+LEAD = 0.2  # in loss for each row: a start this far behind after the heat does not catch up
 FINAL_PASSES = 30
-PILOT_TOL = 1e-2
+PILOT_TOL = 2e-3
 ROWS_TO_TEST_NORMALITY = 300
 MOST_JARQUE_BERA = 4.0  # twice its mean for normal columns
 
@@ -32,13 +33,15 @@ class Candidate:
 
     @classmethod
     def fit(cls, pilot: Pilot, covariance: Covariance, partitions: Floats) -> "Candidate":
-        """A few passes from every partition (s, k, b), and more from the best two."""
+        """A few passes from every partition (s, k, b), and more from the leaders."""
         mixture = pilot.model(covariance)
         sums = mixture.sums_of(pilot.block, partitions)
-        if len(sums) > FINALISTS and mixture.used_numbers.any():
+        if len(sums) > 1 and mixture.used_numbers.any():
             runs = iterate(pilot.blocks, mixture, mixture.coefficients(sums), HEAT_PASSES, 0)
             runs.sort(key=lambda run: run.objective)
-            sums = np.concatenate([run.sums for run in runs[:FINALISTS]])
+            within_reach = runs[0].objective + LEAD * pilot.n_rows
+            leaders = [run for run in runs[:FINALISTS] if run.objective <= within_reach]
+            sums = np.concatenate([run.sums for run in leaders])
         coefficients = mixture.coefficients(sums)
         run = best(iterate(pilot.blocks, mixture, coefficients, FINAL_PASSES, PILOT_TOL))
         return cls(pilot, mixture, run.sums, run.objective)

@@ -17,9 +17,9 @@ from sfumato.kprototypes.pilot import Pilot
 from sfumato.rules import Crisp
 
 MOST_WHITENED = 200  # numbers
-KMEANS_PASSES = 4
+KMEANS_PASSES = 6
 KEPT_FROM_A_SPACE = 2
-SAME_CLUSTER = 0.75  # Jaccard's index
+SAME_CLUSTER = 0.9  # Jaccard's index
 
 
 @dataclass
