@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def scored(
 
 
 def faster_kmodes(X: np.ndarray, k: int) -> np.ndarray:
-    """From Cao's start, like our default. The first call compiles its C, and is not timed."""
+    """From Cao's start. The first call compiles its C, and is not timed."""
     model = FasterKModes(k, n_init=1, init="cao", print_log=False, random_state=0, n_jobs=None)
     model.fit(X)
     return model.predict(X)
@@ -41,6 +42,12 @@ def modes(tables: Tables) -> Iterator[Measurement]:
         work = f"MFWKM-PD on {name}"
         yield scored(work, OURS, lambda X=X, model=model: model.fit_predict(X), classes)
         yield Measurement(work, "limit", 0.025, target=1)
+    X, _ = tables.categories(tables.rows(2_000), 2, 4)
+    work = f"FuzzyKModes' default start, {len(X):,} × 2, k = 4"
+    thirty = FuzzyKModes(4, init="random", n_init=30, random_state=0)
+    for name, model, target in [(OURS, FuzzyKModes(4), np.nan), ("30 random starts", thirty, 1)]:
+        seconds, _ = best_time(partial(model.fit, X), budget=0.5)
+        yield Measurement(work, name, seconds, f"J {model.objective_:.1f}", target)
     for n, width, k, target in [(500, 12, 3, 2), (20_000, 30, 8, 20)]:
         X, groups = tables.categories(tables.rows(n), width, k)
         X, work = as_text(X), f"FuzzyKModes, {len(X):,} × {width}, k = {k}, frame of text"

@@ -1,4 +1,4 @@
-"""FuzzyKMeans beside fuzzy-c-means, scikit-fuzzy and hard k-means."""
+"""FuzzyKMeans beside fuzzy-c-means, scikit-fuzzy, hard k-means and Gaussian mixtures."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,6 +10,7 @@ from fcmeans import FCM
 from measure import OURS, Measurement, Tables, best_time
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
 
 from sfumato import FuzzyKMeans, datasets
 from sfumato.metrics import ari
@@ -57,8 +58,32 @@ def passes(tables: Tables) -> Iterator[Measurement]:
             yield Measurement(work, OURS, best_time(partial(model.fit, X))[0] / PASSES)
             for name, seconds in rivals.items():
                 yield Measurement(
-                    work, name, seconds, "", targets.get(name, 4 if width <= 20 else 2)
+                    work, name, seconds, "", targets.get(name, 4 if width <= 20 else 2.5)
                 )
+    yield from variant_passes(tables)
+
+
+def variant_passes(tables: Tables) -> Iterator[Measurement]:
+    """Noise and medoids beside our own plain pass, and Gustafson–Kessel beside a mixture's."""
+    n_passes, width, k = 15, 10, 5
+    X, _ = tables.blobs(tables.rows(100_000), width, k, gap=2)
+
+    def seconds(model: FuzzyKMeans | GaussianMixture) -> float:
+        return best_time(partial(model.fit, X), budget=0.6)[0] / n_passes
+
+    exactly = {"max_iter": n_passes, "tol": 0}
+    mixture = seconds(GaussianMixture(k, init_params="random_from_data", random_state=0, **exactly))
+    for rule, settings in {"entropy": {"fuzziness": 2.0, "scale": None}, "m = 2": M2}.items():
+        ours = partial(FuzzyKMeans, k, init=X[:k], **exactly, **settings)
+        plain = seconds(ours())
+        for variant, switch, rival, rival_seconds, target in [
+            ("noise", {"noise": 6.0}, "a plain pass", plain, 1 / 1.3),
+            ("medoids", {"prototype": "medoid"}, "a plain pass", plain, 1 / 2),
+            ("Gustafson–Kessel", {"metric": "mahalanobis"}, "GaussianMixture", mixture, 1),
+        ]:
+            work = f"A pass, {len(X):,} × {width}, k = {k}, {rule}, {variant}"
+            yield Measurement(work, OURS, seconds(ours(**switch)))
+            yield Measurement(work, rival, rival_seconds, "", round(target, 2))
 
 
 def fits(tables: Tables) -> Iterator[Measurement]:
@@ -101,5 +126,5 @@ def fits(tables: Tables) -> Iterator[Measurement]:
             for name, (seconds, centers) in rivals.items():
                 yield Measurement(work, name, seconds, quality(centers), target)
             yield Measurement(
-                work, "hard KMeans", hard[0], f"ARI {ari(groups, hard[1].labels_):.3f}"
+                work, "hard KMeans", hard[0], f"ARI {ari(groups, hard[1].labels_):.3f}", 1
             )

@@ -93,7 +93,7 @@ def probabilities(f: Floats, beta: Floats, slots: Slots) -> Floats:
     >>> probabilities(f=np.array([[1.0, 0.0, 0.0]]), beta=np.array([[0.5]]), slots=Slots([2]))
     array([[0.75, 0.25, 0.  ]])
     """
-    one_over_h = slots.uniform
+    one_over_h = slots.uniform  # 1 / h_l for each category, and 0 in the last, unseen slot
     return beta * one_over_h + (1 - beta) * f
 
 
