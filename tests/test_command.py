@@ -3,8 +3,10 @@
 import errno
 import os
 import re
+import shutil
 import subprocess
 import sys
+from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from customers import QUESTION, customers
+from hatchling.builders.wheel import WheelBuilder
 
 import sfumato
 from compendium import commands
@@ -119,7 +122,7 @@ def test_an_input_is_never_replaced():
 
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", ".")])
 def test_the_output_reads_back_the_same_in_the_inputs_separator(separator, decimal):
-    table = customers(80).rename(columns={"churn": "cluster"})
+    table = customers(80).rename(columns={"churn": "cluster", "q0": "-q"})
     table["change"] = [f"{x:.1f} kg".replace(".", decimal) for x in np.linspace(-2.1, 3, 80) ** 3]
     table.to_csv("t.csv", index=False, sep=separator, decimal=decimal)
     cluster("--k", "2")
@@ -184,3 +187,21 @@ def test_an_error_names_the_option_as_it_would_be_typed(no_fit):
     )
     assert "--missing lost" in cluster().stderr
     assert "-p missing lost" in commands.main(["cluster", "t.csv"])
+
+
+def test_the_wheel_alone_writes_a_report_with_no_jupyter():
+    wheel = next(WheelBuilder(str(commands.ROOT)).build(directory=".", versions=["standard"]))
+    shutil.unpack_archive(wheel, "installed", "zip")
+    [script] = next(distributions(path=["installed"])).entry_points
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys(["compendium", "IPython", "nbformat", "papermill"]))
+from {script.module} import {script.attr}, __file__
+print(__file__)
+{script.attr}()
+"""
+    command = [sys.executable, "-c", code, "cluster", "t.csv", "--k", "2"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "installed"})
+    assert script.name == "sfumato"
+    assert b"installed" in printed.splitlines()[0]
+    assert "What the clusters are" in Path("t_clusters/t_report.html").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ import pytest
 from customers import QUESTION, customers
 from scipy import stats
 
-from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, Report, plots, selection
+from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, Report, plots, read_table, selection
 from sfumato.reporting.outcomes import compare
 from sfumato.reporting.partition import Partition
 from sfumato.reporting.verdict import verdict
@@ -174,3 +174,34 @@ def test_the_sweep_plot_leaves_out_an_undefined_index():
     assert len(others) == 2
     assert silhouette.lines[-1].get_xdata() == [3]
     plt.close("all")
+
+
+def test_an_answer_that_everyone_gives_is_no_trait_of_those_who_answer():
+    group = np.arange(200) % 2
+    X = pd.DataFrame({"x": 10.0 * group + np.arange(200) % 7 / 3})
+    X["smoked"] = np.where(np.arange(200) % 50 < 2, "Yes", "No")
+    X.loc[(group == 1) & (X.index > 60), "smoked"] = None
+    said = words(Report(FuzzyKPrototypes(2, random_state=0).fit(X), X))
+    assert "smoked : left blank in 70% (70 of 100)" in said
+    assert "“No” in" not in said
+
+
+def test_noise_has_a_line_of_its_own(table):
+    X = table[["tenure", "income"]].reset_index(drop=True)
+    X.loc[:2, "income"] = [900, 2000, 5000]
+    model = FuzzyKMeans(4, noise="auto", n_init=2, random_state=0).fit(X)
+    report = Report(model, X.assign(churn=table["churn"].to_numpy()), outcomes=["churn"])
+    n_noise = (model.labels_ == -1).sum()
+    assert n_noise >= 3
+    assert f"Noise {n_noise} rows" in words(report)
+    assert re.search(r"2 Noise income 5000 1 Noise income 2000 0 Noise income 900", words(report))
+
+
+def test_a_surveys_long_question_is_given_once_and_its_boxes_are_ticked(tmp_path):
+    question, odd = "Which of these films have you seen so far?", np.arange(60) % 2
+    boxes = {f"{question}: {film}": np.where(odd, film, "") for film in ("Alien", "Brazil")}
+    pd.DataFrame(boxes).assign(age=20 + 30 * odd + np.arange(60) % 7).to_csv(tmp_path / "t.csv")
+    X = read_table(tmp_path / "t.csv")
+    said = words(Report(FuzzyKPrototypes(2, random_state=0).fit(X), X))
+    assert f"{question} Alien : ticked in 100% (30 of 30)" in said
+    assert said.split("How the table was read")[1].count(question) == 1

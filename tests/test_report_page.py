@@ -112,6 +112,7 @@ def test_every_description_is_true_and_no_two_are_alike(page, rows):
                 label, own, others = re.fullmatch(
                     r"(mean interval|mean|median|.*(?= in [\d<>]))(?: in)? (.*), against (.*)", rest
                 ).groups()
+                label = label.strip("“”")
                 assert_rounds_to(own, expected(members(rows, name), column, label))
                 assert_rounds_to(others, expected(members(rows, other), column, label))
                 said.append((column, label, own))

@@ -56,7 +56,7 @@ def main() -> None:
 @click.option("--k", type=_count_or_auto, default="auto", metavar="N", help="Clusters, or auto.")
 @_listing("--ignore", "COLUMNS", "Leave these out.")
 @_listing("--outcome", "COLUMNS", "Leave these out, and compare them across the clusters.")
-@click.option("--positive", metavar="CLASS", help="Of two classes, the one to count.")
+@click.option("--positive", metavar="CLASS", help="The outcome's class to lead with.")
 @_listing("--names", "NAMES", "A name for each cluster, from cluster 0 on.")
 @click.option("--identifier", metavar="COLUMN", help="Show this beside the row numbers.")
 @click.option("--group-by", metavar="COLUMN", help="Cluster its values' rows as intervals.")

@@ -35,6 +35,7 @@ def as_address(figure: Figure) -> str:
     """The figure as an SVG that an `img` can hold."""
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
+    figure.set_layout_engine("none")  # it is laid out now, for every later format too
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
@@ -42,5 +43,4 @@ def save(figure: Figure, folder: Path, name: str) -> None:
     """Write NAME.png and NAME.pdf, with the same bytes on every run."""
     folder.mkdir(exist_ok=True)
     figure.savefig(folder / f"{name}.png", dpi=200, metadata={"Software": None})
-    figure.set_layout_engine("none")  # it is laid out now
     figure.savefig(folder / f"{name}.pdf", dpi=200, metadata={"CreationDate": None})

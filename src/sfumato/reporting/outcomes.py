@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -57,23 +56,12 @@ class Outcome:
     name: str
     statistic: str  # "rate", "median" or "mean"
     estimates: dict[str, list[Estimate]]  # by class, or under the statistic's name
+    leading: str  # the key of the estimates to lead with
     test: Test | None  # None if only one cluster has the outcome
     spread: float = 1.0
     n_classes: int = 0
     agreement: float = np.nan  # the adjusted Rand index
     screening: Screening | None = None
-
-    @cached_property
-    def leading(self) -> str:
-        """The class whose rate differs most between clusters."""
-
-        def swing(label: str) -> float:
-            *clusters, overall = self.estimates[label]
-            return sum(
-                each.base * abs(each.value - overall.value) for each in clusters if each.base
-            )
-
-        return max(self.estimates, key=swing)
 
     @property
     def extremes(self) -> tuple[int, int]:
@@ -109,13 +97,12 @@ def classes_of(column: pd.Series) -> pd.Categorical | None:
 
 
 def check_positive(positive: object, outcomes: pd.DataFrame) -> None:
-    """Refuse a class that no outcome of two classes has."""
-    found = (classes_of(column) for _, column in outcomes.items())
-    pairs = [each.categories.tolist() for each in found if each is not None]
-    known = [label for pair in pairs if len(pair) == 2 for label in pair]
+    """Refuse a class that no outcome has."""
+    found = [classes_of(column) for _, column in outcomes.items()]
+    known = [label for each in found if each is not None for label in each.categories]
     if positive is not None and cell(positive) not in known:
-        choices = f"Choose from {known}." if known else "No outcome has just two."
-        raise ValueError(f"positive must be one of two classes, not {positive!r}. {choices}")
+        choices = f"Choose from {known[:MOST_CLASSES]}." if known else "No outcome has classes."
+        raise ValueError(f"positive must be one of the classes, not {positive!r}. {choices}")
 
 
 def compare(column: pd.Series, partition: Partition, positive: object = None) -> Outcome:
@@ -132,7 +119,7 @@ def _of_numbers(name: str, values: pd.Series, partition: Partition) -> Outcome:
     estimates = [estimate(sample) for sample in [*samples, values.dropna()]]
     filled = [sample for sample in samples if len(sample)]
     test = Test("Kruskal–Wallis test", stats.kruskal(*filled).pvalue) if len(filled) > 1 else None
-    return Outcome(name, statistic, {statistic: estimates}, test, spread_of(values))
+    return Outcome(name, statistic, {statistic: estimates}, statistic, test, spread_of(values))
 
 
 def _median(sample: pd.Series) -> Estimate:
@@ -152,18 +139,26 @@ def _mean(sample: pd.Series) -> Estimate:
 def _of_classes(name: str, classes: pd.Categorical, partition: Partition, positive: str) -> Outcome:
     labels, known = classes.categories.tolist(), classes.codes >= 0
     counts = partition.crosstab(classes.codes, len(labels))
-    totals, bases = counts.sum(axis=1), with_total(counts.sum(axis=0))
-    test, screening = _independence(counts), None
-    if len(labels) == 2:
-        rarer = int(totals[1] <= totals[0])
-        shown = [labels.index(positive) if positive in labels else rarer]
-        if test and len(partition.clusters) > 1:
-            screening = _screening(classes.codes, shown[0], counts, partition)
-    else:
-        shown = sorted(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
+    leading = labels.index(positive) if positive in labels else _telling(counts)
+    commonest = np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES]
+    shown = [leading] if len(labels) == 2 else sorted({leading, *commonest})
+    bases = with_total(counts.sum(axis=0))
     rates = {labels[code]: list(map(_rate, with_total(counts[code]), bases)) for code in shown}
+
+    test, screening = _independence(counts), None
+    if test and len(labels) == 2 and len(partition.clusters) > 1:
+        screening = _screening(classes.codes, leading, counts, partition)
     agreement = metrics.ari(classes.codes[known], partition.places[known])
-    return Outcome(name, "rate", rates, test, 1.0, len(labels), agreement, screening)
+    return Outcome(name, "rate", rates, labels[leading], test, 1, len(labels), agreement, screening)
+
+
+def _telling(counts: Ints) -> int:
+    """The rarer of two classes, or else the one whose counts are farthest from chance."""
+    totals = counts.sum(axis=1)
+    if len(totals) == 2:
+        return int(totals[1] <= totals[0])
+    expected = np.outer(totals, counts.sum(axis=0)) / totals.sum()
+    return int(abs(counts - expected).sum(axis=1).argmax())
 
 
 def _rate(count: int, base: int) -> Estimate:

@@ -10,9 +10,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from sfumato._engine.arrays import Floats, Ints, Mask, safe_divide
-from sfumato.reporting.partition import Partition
+from sfumato.reporting.partition import NOISE, Partition
 from sfumato.reporting.wording import amount, cell, percent
 
 MOST_ANSWERS = 8  # of one column, on the page
@@ -29,6 +30,7 @@ class Line:
     texts: list[str]  # (g + 1,)
     counts: Ints  # (g + 1,): the rows that give the answer, or that have a number
     contrasts: Floats  # (g,): from all rows, in standard deviations or as Cohen's h
+    if_given: Floats  # (g,): the same, as far as it is not due to blanks
     of_rows: Floats | Ints  # (n,): the numbers, or the codes of the answers
     code: int | None = None  # the answer's
 
@@ -38,9 +40,10 @@ class Line:
     ) -> "Line":
         """The share of each cluster's rows, answered or not, that have this code."""
         counts, bases = with_total(partition.count(codes == code)), with_total(partition.sizes)
-        angles = 2 * np.arcsin(np.sqrt(counts / bases))
+        n_given = with_total(partition.count(codes != BLANK))
         texts = list(map(percent, counts, bases))
-        return cls(column, statistic, label, texts, counts, angles[:-1] - angles[-1], codes, code)
+        contrasts, if_given = _cohens_h(counts, bases), _cohens_h(counts, n_given)
+        return cls(column, statistic, label, texts, counts, contrasts, if_given, codes, code)
 
     def row_values(self) -> pd.Series:
         """A number for each row, to tell whether two lines say the same thing."""
@@ -177,11 +180,23 @@ class Measurements(Profile):
         in_clusters = self.ends.groupby(self.partition.places).agg(statistic).to_numpy()
         overall = self.ends.agg(statistic).to_numpy()
         texts = [self._text(ends) for ends in [*in_clusters, overall]]
-        shifts = np.nan_to_num(in_clusters - overall) / self.spread
+        if statistic == "median":
+            shifts = self._normal_scores(in_clusters) - self._normal_scores(overall)
+        else:
+            shifts = (in_clusters - overall) / self.spread
+        shifts = np.nan_to_num(shifts)
         contrasts = shifts[np.arange(len(shifts)), abs(shifts).argmax(axis=1)]
+        # An average of the few rows that have a value says little about their cluster.
+        if_given = contrasts * self.counts / self.partition.sizes
         label = "mean interval" if is_interval else statistic
         counts, values = with_total(self.counts), self.values.to_numpy()
-        return [Line(self.name, statistic, label, texts, counts, contrasts, values)]
+        return [Line(self.name, statistic, label, texts, counts, contrasts, if_given, values)]
+
+    def _normal_scores(self, points: Floats) -> Floats:
+        """Standard deviations by way of ranks, so that a long tail does not hide the short one."""
+        ordered = np.sort(self.values.dropna())
+        ranks = np.searchsorted(ordered, points) + np.searchsorted(ordered, points, "right")
+        return np.where(np.isnan(points), np.nan, ndtri(ranks / (2 * len(ordered))))
 
     def _text(self, ends: Floats) -> str:
         return " to ".join(amount(end, self.spread) for end in ends if not np.isnan(end)) or "–"
@@ -196,6 +211,7 @@ class Measurements(Profile):
     def oddness(self) -> Floats:
         places = self.partition.places
         centers = self.ends.groupby(places).transform("median")
+        centers[self.partition.labels == NOISE] = self.ends.median().to_numpy()  # it has no centre
         squares = (((self.ends - centers) / self.spread) ** 2).mean(axis=1).fillna(0).to_numpy()
         alike = np.array([self.counts, self.partition.sizes - self.counts])
         return squares + np.log(alike.max(axis=0)[places] / alike[self.is_blank * 1, places])
@@ -235,6 +251,12 @@ def has_many_ties(values: pd.Series) -> bool:
     """Whether medians would hide differences, as on a short scale or among many zeros."""
     shares = values.value_counts(normalize=True)
     return len(shares) <= 10 or shares.iloc[0] >= 0.25
+
+
+def _cohens_h(counts: Ints, bases: Ints) -> Floats:
+    """Between each cluster's share and that of all rows; 0 where there is no base."""
+    angles = 2 * np.arcsin(np.sqrt(safe_divide(counts, bases)))
+    return np.where(bases[:-1], angles[:-1] - angles[-1], 0)
 
 
 def with_total(counts: Ints) -> Ints:

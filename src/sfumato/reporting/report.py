@@ -1,6 +1,7 @@
 """Report: what a fitted model says of a table, for someone who will never see the code."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from sfumato.reporting.outcomes import Outcome, check_positive, compare
 from sfumato.reporting.partition import Partition
 from sfumato.reporting.profiles import Profile, profile
 from sfumato.reporting.subject import Subject, column_of
+from sfumato.selection.resampling import some_rows
 
 N_RESAMPLES = 20
 
@@ -68,7 +70,7 @@ class Report:
     identifier : column name, optional
         A column to show beside the row numbers.
     positive : optional
-        Of an outcome's two classes, the one to give the rate of. The default is the rarer.
+        The class of an outcome to lead with. Of two, the default is the rarer.
     title : str
     seed : int
         Seeds the resampling.
@@ -292,14 +294,12 @@ class Report:
             model.set_params(init="k-means++")  # given starting rows suit only their own k
         if hasattr(self.model, "covariance_"):
             model.set_params(covariance=self.model.covariance_)
+        X = self._subject.X
+        sample = some_rows(self.model, X, np.random.default_rng(self.seed))
         for other in {*range(max(2, k - 2), k + 3)} - {k}:
-            try:
-                fit = selection.refit(
-                    model, self._subject.X, n_clusters=other, random_state=self.seed
-                )
-            except TooFewRowsError:
-                continue
-            labels[other] = fit.labels_
+            with suppress(TooFewRowsError):
+                fit = selection.refit(model, sample, n_clusters=other, random_state=self.seed)
+                labels[other] = fit.predict(X)
         return dict(sorted(labels.items()))
 
 

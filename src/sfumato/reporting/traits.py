@@ -26,25 +26,23 @@ class Description:
 
 
 def describe(profiles: Sequence[Profile], partition: Partition) -> list[Description]:
-    """A description of each cluster in use, of which there are at least two."""
+    """A description of each cluster in use, of which there are at least two, and of any noise."""
     lines = [line for each in profiles for line in each.lines if line.statistic != "others"]
     if mostly_blank := mostly_blank_line(profiles, partition):
         lines.insert(0, mostly_blank)
     contrasts = np.array([line.contrasts for line in lines])
-    # A median of the few rows that have a value says little about their cluster.
-    coverage = np.array([_coverage(line, partition) for line in lines])
+    if_given = np.array([line.if_given for line in lines])
     # Blanks come in runs, which would otherwise outvote every answer.
     votes = np.array([line.statistic != "blank" or line is mostly_blank for line in lines])
 
     descriptions = []
     for place in range(len(partition.in_use)):
-        own, base = contrasts[:, place], coverage[:, place]
-        gaps = (own[:, None] - contrasts) * np.minimum(base[:, None], coverage)
+        own = _lesser(contrasts[:, place], if_given[:, place])
+        gaps = _lesser(contrasts[:, [place]] - contrasts, if_given[:, [place]] - if_given)
         distances = (gaps[votes] ** 2).sum(axis=0)
         distances[place] = np.inf
-        distances[len(partition.clusters) :] = np.inf  # noise is no cluster's neighbour
-        neighbour = int(distances.argmin()) if np.isfinite(distances).any() else 1 - place
-        traits = _strongest(lines, own * base, (place, -1), LEAST_CONTRAST, most=4)
+        neighbour = int(distances[: len(partition.clusters)].argmin())  # never noise
+        traits = _strongest(lines, own, (place, -1), LEAST_CONTRAST, most=4)
         differences = _strongest(lines, gaps[:, neighbour], (place, neighbour), 0, most=2)
         descriptions.append(Description(place, traits, neighbour, differences))
     return descriptions
@@ -59,8 +57,9 @@ def mostly_blank_line(profiles: Sequence[Profile], partition: Partition) -> Line
     return Line.of_share(column, "blank", "left blank", is_mostly_blank * 1, 1, partition)
 
 
-def _coverage(line: Line, partition: Partition) -> Floats:
-    return line.counts[:-1] / partition.sizes if line.code is None else np.ones(len(line.contrasts))
+def _lesser(first: Floats, second: Floats) -> Floats:
+    """The one nearer to 0, or 0 if they disagree: a contrast must hold with and without blanks."""
+    return np.median([first, second, np.zeros_like(first)], axis=0)
 
 
 def _strongest(

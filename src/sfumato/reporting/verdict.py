@@ -48,7 +48,9 @@ def verdict(structure: Structure | None, n_rows: int, stability: pd.Series) -> V
         return Verdict(f"{rows} are all in one cluster.", "The model's other clusters got none.")
 
     n_stable = int((stability >= STABLE).sum())
-    stable = {0: "none is", 1: "only 1 is"}.get(n_stable, f"only {n_stable} are")
+    stable = {0: "none is" if k > 2 else "neither is", 1: "only 1 is"}.get(
+        n_stable, f"only {n_stable} are"
+    )
     doubt = f", of which {stable} stable" if n_stable < k else ""
     if structure.kind == "slices":
         return Verdict(
