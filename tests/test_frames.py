@@ -160,10 +160,13 @@ def test_a_code_for_a_gap_is_never_clustered_in_silence():
     with pytest.warns(UserWarning, match="'age': -999 is read as missing"):
         model = fit(FuzzyKPrototypes, X)
     assert_allclose(model.predict_proba(X.replace(-999, np.nan)), model.memberships_)
+    with pytest.warns(UserWarning, match=r"'age' holds -999.*Float64"):
+        few = fit(FuzzyKMeans, X)
+    assert_allclose(few.cluster_centers_, fit(FuzzyKMeans, X.to_numpy()).cluster_centers_)
+    assert_allclose(few.cluster_centers_, fit(FuzzyKMeans, X.astype("Float64")).cluster_centers_)
+    X.loc[:20, "age"] = -999
     with pytest.raises(ValueError, match=r"'age' holds -999.*Float64"):
         fit(FuzzyKMeans, X)
-    as_it_is = fit(FuzzyKMeans, X.astype("Float64"))
-    assert_allclose(as_it_is.cluster_centers_, fit(FuzzyKMeans, X.to_numpy()).cluster_centers_)
 
 
 def test_means_with_errors_and_dummies_stay_numbers_in_a_frame():

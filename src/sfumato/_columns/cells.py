@@ -321,14 +321,14 @@ def array_of(column: pd.Series) -> Array:
 def held_by(values: Array) -> str | None:
     """What a column's type says that it holds, or None for text."""
     dtype = values.dtype
+    if values.ndim == 1 and dtype.kind in "fiumc":
+        return "number"
     if values.ndim == 2 or isinstance(dtype, pd.IntervalDtype):
         return "interval"
     if isinstance(dtype, pd.StringDtype) or dtype.kind in "US":
         return None
     if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
         return "category"
-    if dtype.kind in "fiumc":
-        return "number"
     inferred = "date" if dtype.kind == "M" else pd.api.types.infer_dtype(values)
     if inferred.startswith("mixed") and any(isinstance(cell, pd.Interval) for cell in values):
         return "interval"  # pandas leaves a column as objects when it mixes intervals and numbers

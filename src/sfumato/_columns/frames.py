@@ -9,7 +9,7 @@ import pandas as pd
 from sfumato._columns.cells import Array, Cells, Texts, Typed, held_by
 from sfumato._columns.convert import convert
 from sfumato._columns.errors import OptionError
-from sfumato._columns.pairs import Pair, are_bounds, find_pairs, words
+from sfumato._columns.pairs import Pair, are_bounds, find_pairs
 from sfumato._columns.roles import MEASURED, Known, Role, carry_over, decide
 from sfumato._columns.table import Table, did_you_mean
 
@@ -31,7 +31,7 @@ def decide_with_pairs(
     """
     places = {column.name: at for at, column in enumerate(columns)}
     names = [name for name in places if isinstance(name, str)]
-    proposed = [pair for pair in find_pairs(names) if _is_plainly_an_interval(pair)]
+    proposed = find_pairs(names, with_means=False)
     paired = {places[name] for pair in proposed for name in pair.columns}
     try:
         roles = decide(columns, Known(kinds, paired))
@@ -104,10 +104,6 @@ def find_column(table: Table, name: Hashable) -> int | Pair:
             return pair
     hint = did_you_mean(name, table.names)
     raise ValueError(f"The table has no column {name!r}, which the fit used.{hint}")
-
-
-def _is_plainly_an_interval(pair: Pair) -> bool:
-    return pair.form == "bounds" or not {"mean", "avg", "average"} & set(words(pair.first))
 
 
 def _measured(cells: Cells, role: Role) -> Array:

@@ -107,7 +107,7 @@ def _may_be_labels(head: np.ndarray) -> bool:
     if (
         head.dtype.kind == "c"
         or not len(head)
-        or (head.dtype.kind == "f" and np.modf(head[0])[0] > 0)
+        or (head.dtype.kind == "f" and float(head[0]) % 1 > 0)
     ):
         return False
     return head[0] >= 1e7 or len(set(head.tolist())) >= 0.98 * len(head)

@@ -24,6 +24,7 @@ from sfumato._engine.arrays import Ints
 
 Kind = Literal["number", "interval", "category"]
 
+MOST_CODES = 0.05  # the share of a column that a model without gaps takes for far rows
 _PLAIN_NUMBERS = (Role("number"), Role("number", is_declared=True))
 
 
@@ -60,12 +61,8 @@ class Schema:
     def of_measurements(cls, source: Source) -> "Schema":
         """Every column that is clustered is a number or an interval, and has no gaps."""
         schema = cls._decided(source, {})
-        if sentinels := schema._sentinels():
-            name, codes = next(iter(sentinels.items()))
-            raise ValueError(
-                f"Column {name!r} holds {codes}, which looks like a code for a missing value. "
-                f"FuzzyKPrototypes takes tables with gaps. {frames.AS_IT_IS}."
-            )
+        if schema._sentinels():
+            schema = schema._with_codes_as_numbers(source)
         if not schema.kinds:
             raise ValueError(
                 f"No column is left to cluster on. Ignored: {schema.ignored_by_name()}."
@@ -215,6 +212,21 @@ class Schema:
             if steps:
                 orders[at] = in_order([each for each in labels if meaning(each) in steps], role)
         return replace(self, orders=orders, roles=frames.roles_in_file(source.head) | self.roles)
+
+    def _with_codes_as_numbers(self, source: Source) -> "Schema":
+        """For a model without gaps: a few codes are far rows, but many would become a cluster."""
+        sample, roles = source.sample(), self.roles.copy()
+        for name, codes in self._sentinels().items():
+            roles[name] = replace(roles[name], gaps=())
+            numbers = frames.measured_column(sample, sample.names.index(name), roles[name])
+            message = (
+                f"Column {name!r} holds {codes}, which looks like a code for a missing value. "
+                f"FuzzyKPrototypes takes tables with gaps. {frames.AS_IT_IS}."
+            )
+            if np.isin(np.asarray(numbers, float), self.roles[name].gaps).mean() > MOST_CODES:
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=2)
+        return replace(self, roles=roles)
 
     def _role(self, at: int) -> Role:
         return self.roles.get(self.names[at], frames.NUMBER)

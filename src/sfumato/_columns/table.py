@@ -56,20 +56,20 @@ class Table:
         """A pandas or NumPy array for each column; (n, 2) for one of an array of intervals."""
         if isinstance(self.data, np.ndarray):
             return list(self.data.swapaxes(0, 1))
-        if (
-            self.is_all_numbers
-            and self.data.size < COPIED_CELLS
-            and self.data.dtypes.nunique() == 1
-        ):
+        if self.is_all_numbers and self.data.size < COPIED_CELLS and len(set(self._dtypes)) == 1:
             return list(self.data.to_numpy().T)
         return [array_of(column) for _, column in self.data.items()]
 
     @cached_property
     def is_all_numbers(self) -> bool:
         """Whether `data` is NumPy's numbers throughout, and so needs no look at each column."""
-        if isinstance(self.data, pd.DataFrame):
-            return all(map(_is_plain_number, self.data.dtypes.tolist()))
-        return _is_plain_number(self.data.dtype)
+        return all(map(_is_plain_number, self._dtypes))
+
+    @cached_property
+    def _dtypes(self) -> list[DTypeLike]:
+        return (
+            self.data.dtypes.tolist() if isinstance(self.data, pd.DataFrame) else [self.data.dtype]
+        )
 
     @cached_property
     def positions(self) -> dict[Hashable, list[int]]:
