@@ -80,6 +80,7 @@ def test_drifted_columns_and_far_rows_are_named(assign):
     drifted = {line.split("'")[1] for line in said.splitlines() if line.startswith("Drift")}
     assert drifted == {"tenure", "q1", "plan"}
     assert "10 of 400 answers are new, such as 'satellite'" in said
+    assert "Rows with a new answer: 2, 3, 4, 5, 6, 7, 8, 9, 10, 11." in said
     far = pd.read_csv("next_assigned.csv").query("far == 'yes'").index + 2
     assert 22 in far
     assert f"Rows that fit no cluster: {', '.join(map(str, far))}." in said

@@ -19,7 +19,7 @@ from hatchling.builders.wheel import WheelBuilder
 import sfumato
 from compendium import commands
 from sfumato import FuzzyKPrototypes, read_table
-from sfumato._files import Results
+from sfumato._files import Results, write_text
 from sfumato.command import main
 from sfumato.reading import read_file
 
@@ -114,6 +114,16 @@ def test_an_edited_result_is_replaced_only_on_request():
     assert len(pd.read_csv(rows)) == 80
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs permissions and pipes")
+def test_a_private_file_stays_private_and_a_pipe_stays_a_pipe():
+    Path("t.csv").chmod(0o600)
+    write_text("t.csv", "new")
+    assert Path("t.csv").stat().st_mode & 0o777 == 0o600
+    os.mkfifo("pipe")
+    with pytest.raises(ValueError, match="not an ordinary file"):
+        write_text("pipe", "new")
+
+
 def test_an_input_is_never_replaced():
     results = Results(".", "job", overwrite=True, inputs=[Path("t.csv")])
     with pytest.raises(ValueError, match="being read"), results.staged(["t.csv"]):
@@ -136,19 +146,19 @@ def test_the_output_reads_back_the_same_in_the_inputs_separator(separator, decim
 def test_repeated_measurements_become_one_row_of_intervals_each():
     rng = np.random.default_rng(0)
     patient = np.tile(np.arange(30), 4)
-    visits = pd.DataFrame({"patient_id": patient + 5001, "age": 30 + patient * 7 % 31})
+    visits = pd.DataFrame({"who": 5001 + patient * 7 % 31, "age": 30 + patient * 7 % 31})
     visits["pulse"] = (60 + 40 * (patient % 2) + rng.normal(size=120)).round(1)
     visits["nurse"] = rng.choice(["Ann", "Bo"], 120)
     visits.to_csv("t.csv", index=False)
-    result = cluster("--k", "2", "--group-by", "patient_id", "--spread", "range")
+    result = cluster("--k", "2", "--group-by", "who", "--spread", "range")
     assert "in each group: nurse" in result.stderr
 
-    rows = pd.read_csv("t_clusters/t_clusters.csv", index_col="patient_id")
-    ranges = visits.groupby("patient_id").agg(
+    rows = pd.read_csv("t_clusters/t_clusters.csv", index_col="who")
+    ranges = visits.groupby("who", sort=False).agg(
         age=("age", "first"), pulse_lower=("pulse", "min"), pulse_upper=("pulse", "max")
     )
     pd.testing.assert_frame_equal(rows[ranges.columns], ranges)
-    assert pd.crosstab(rows["cluster"], rows.index % 2).max().tolist() == [15, 15]
+    assert pd.crosstab(rows["cluster"], np.arange(30) % 2).max().tolist() == [15, 15]
     assert not re.search(r"\b50[0-3]\d\b", Path("t_clusters/t_report.html").read_text("utf-8"))
 
 

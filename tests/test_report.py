@@ -38,6 +38,7 @@ def words(report):
     ("estimator", "columns"),
     [
         (FuzzyKMeans(4, n_init=2, random_state=0), ["tenure", "income", "pulse_min", "pulse_max"]),
+        (FuzzyKMeans(4, n_init=2, random_state=0), ["tenure", "pulse_min"]),
         (FuzzyKModes(3), ANSWERS),
     ],
 )

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from os import PathLike
@@ -20,11 +21,12 @@ _HARMLESS = r"\s*[+-][\d.,]*(?:[eE][+-]?\d+)?%?\s*"
 def write_text(path: PathName, text: str) -> None:
     """Write UTF-8 text. If that fails, an earlier file of the same name is left as it was."""
     path = Path(path).expanduser().resolve()
+    _require_file_or_nothing(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".sfumato-", dir=path.parent) as stage:
         draft = Path(stage, path.name)
         draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
+        _move(draft, path)
 
 
 def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",", decimal: str = ".") -> None:
@@ -114,7 +116,8 @@ class Results:
             path = self.folder / name
             if path.exists() and any(each.exists() and path.samefile(each) for each in self.inputs):
                 raise ValueError(f"The results would overwrite {path}, which is being read.")
-            if path.is_dir() or (path.exists() and name not in ours and not self.overwrite):
+            _require_file_or_nothing(path)
+            if path.exists() and name not in ours and not self.overwrite:
                 raise FileExistsError(f"{path} is in the way, and is not as sfumato left it.")
 
     def _publish(self, stage: Path) -> None:
@@ -130,9 +133,20 @@ class Results:
         receipt = stage / self._receipt.name
         receipt.write_text("".join(lines), encoding="utf-8", errors="surrogateescape")
         receipt.replace(self._receipt)
-        self.written = [(stage / name).replace(self.folder / name) for name in fresh]
+        self.written = [_move(stage / name, self.folder / name) for name in fresh]
         for name in earlier.keys() - fresh.keys():
             (self.folder / name).unlink()
+
+
+def _require_file_or_nothing(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} cannot be written, as it is not an ordinary file.")
+
+
+def _move(draft: Path, path: Path) -> Path:
+    if path.exists():
+        shutil.copymode(path, draft)  # a file that was made private stays so
+    return draft.replace(path)
 
 
 def _hash(path: Path) -> str:

@@ -13,7 +13,7 @@ from sfumato.reporting.grouping import grouped
 from sfumato.reporting.partition import Partition
 from sfumato.reporting.subject import as_clustered
 from sfumato.reporting.wording import counted, percent
-from sfumato.saving.drift import find_drift
+from sfumato.saving.drift import find_drift, has_new_answer
 from sfumato.saving.loading import load
 
 MOST_LISTED = 20
@@ -65,9 +65,13 @@ def assign_file(
         click.echo("No column has drifted.")
     if partition.is_far is not None:
         _list_rows("Rows that fit no cluster", reading.cells.index[partition.is_far])
-    is_empty = clustered.isna().all(axis=1).to_numpy()
-    if is_empty.any():
-        _list_rows("Rows with no value to go by", reading.cells.index[is_empty])
+    doubtful = {
+        "Rows with a new answer": has_new_answer(model._schema, clustered),
+        "Rows with no value to go by": clustered.isna().all(axis=1).to_numpy(),
+    }
+    for heading, is_listed in doubtful.items():
+        if is_listed.any():
+            _list_rows(heading, reading.cells.index[is_listed])
     return results.written
 
 

@@ -45,7 +45,8 @@ def cluster_file(
 
     with results.staged(file_names(file.stem)) as stage:
         say(f"Reading {click.format_filename(file)}")
-        reading = read_file(file, **reader_options(identifier=identifier, **how_to_read))
+        identifiers = [name for name in (identifier, group_by) if name]
+        reading = read_file(file, **reader_options(identifier=identifiers, **how_to_read))
         if group_by:
             reading = grouped(reading, group_by, spread)
         say(*reading.notes)

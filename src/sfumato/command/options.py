@@ -10,7 +10,7 @@ Listed = str | Sequence[str] | None
 def reader_options(
     *,
     ignore: Listed = None,
-    identifier: str | None = None,
+    identifier: Listed = None,
     categories: Listed = None,
     numbers: Listed = None,
     bounds: Listed = None,

@@ -21,13 +21,13 @@ class Partition:
 
     labels: Ints  # (n,)
     memberships: Floats  # (n, k), rounded as in the CSV, so that the two agree
-    is_far: Mask | None  # (n,), or None for a model that cannot tell
+    is_far: Mask | None  # (n,), or None for a model without numbers, which cannot tell
     given_names: list[str] | None  # (k,)
 
     @classmethod
     def of(cls, model: FuzzyClusterer, X: pd.DataFrame, names: Sequence[str] | None) -> "Partition":
         memberships = model.predict_proba(X).round(6)
-        is_far = model.is_outlier(X) if hasattr(model, "is_outlier") else None
+        is_far = model.is_outlier(X) if model._schema.measured else None
         names = model.cluster_names_ if names is None else names
         given_names = None if names is None else checked_names(names, memberships.shape[1])
         return cls(model.predict(X), memberships, is_far, given_names)

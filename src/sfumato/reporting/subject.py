@@ -82,6 +82,8 @@ class Subject:
     def account(self, unused: dict[Hashable, str]) -> pd.DataFrame:
         """For every column: its kind, whether it was clustered, its gaps and a note."""
         account = how_read(self.table)
+        if not self.clustered.columns.isin(account.index).all():  # the model kept a pair apart
+            account = pd.concat(how_read(column.to_frame()) for _, column in self.table.items())
         categories = self.clustered.select_dtypes("category").columns
         account.loc[account.index.isin(categories), "kind"] = "category"  # the model may say so
         uses, notes = [], []

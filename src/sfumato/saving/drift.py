@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from sfumato._columns.schema import Schema
-from sfumato._engine.arrays import Floats
+from sfumato._engine.arrays import Floats, Mask
 from sfumato.reporting.profiles import ends_of, spread_of
 from sfumato.reporting.wording import amount, cell, percent
 from sfumato.saving.baseline import Baseline
@@ -42,6 +42,15 @@ def find_drift(baseline: Baseline, schema: Schema, later: pd.DataFrame) -> Itera
         blank = (baseline.n_rows - n_given, baseline.n_rows), (column.isna().sum(), len(column))
         if _has_shifted(*blank):
             yield Drift(name, f"blanks went from {percent(*blank[0])} to {percent(*blank[1])}")
+
+
+def has_new_answer(schema: Schema, later: pd.DataFrame) -> Mask:
+    """Whether each row of a later table has a category that the fit never saw."""
+    found = np.zeros(len(later), bool)
+    for at, labels in schema.labels.items():
+        if (name := schema.names[at]) in later:
+            found |= (later[name].notna() & ~later[name].isin(labels)).to_numpy()
+    return found
 
 
 def _of_numbers(name: Hashable, earlier: Floats, n_given: int, values: Floats) -> Iterator[Drift]:
