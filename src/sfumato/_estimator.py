@@ -120,7 +120,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         -------
         ndarray of shape (n,)
         """
-        return self._per_row(X, _labels, (), np.intp)
+        return self._per_row(X, labels_of, (), np.intp)
 
     def score(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -229,8 +229,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
 
         of_block = partial(_memberships, self._method, self._coefficients)
         self.memberships_ = blocks.stack(of_block, (self._coefficients.shape[1],))
+        self.labels_ = self._label(source, blocks)
         del blocks  # the encoded copy, which need not outlive its use
-        self.labels_ = source.argmax(self.memberships_)
         self._describe(source, run)
         self._baseline = Baseline.of(source, self._schema)
         return run
@@ -242,9 +242,9 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         blocks = source.blocks(self._encoder.blocks, keep=True)
         return blocks, *self._solve(blocks)
 
-    def _labels(self, source: Source) -> Ints:
-        of_block = partial(_labels, self._method, self._coefficients)
-        return source.blocks(self._encoder.blocks).stack(of_block, (), np.intp)
+    def _label(self, source: Source, blocks: Blocks) -> Ints:
+        """The labels of the rows that were fitted, once `memberships_` is set."""
+        return source.argmax(self.memberships_)
 
     def _doubts(self, run: Run) -> list[str]:
         doubts = []
@@ -314,7 +314,7 @@ def _memberships(method: Method, coefficients: Floats, block: Block) -> Floats:
     return method.memberships(block, coefficients)[0].T
 
 
-def _labels(method: Method, coefficients: Floats, block: Block) -> Ints:
+def labels_of(method: Method, coefficients: Floats, block: Block) -> Ints:
     return method.labels(block, coefficients)[0]
 
 

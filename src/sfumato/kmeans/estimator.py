@@ -9,12 +9,12 @@ from sfumato import _settings as settings
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source, TableLike, open_source
 from sfumato._engine import starts
-from sfumato._engine.arrays import Floats, Mask
+from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._engine.blocks import Block, Blocks
 from sfumato._engine.loop import Run
 from sfumato._engine.search import Search
 from sfumato._engine.threads import threads
-from sfumato._estimator import FuzzyClusterer
+from sfumato._estimator import FuzzyClusterer, labels_of
 from sfumato._settings import Seed, is_number, is_one_of, require
 from sfumato.kmeans import corners, fuzziness
 from sfumato.kmeans.features import IntervalEncoder
@@ -306,10 +306,13 @@ class FuzzyKMeans(FuzzyClusterer):
             self.medoid_indices_ = fit.method.positions(fit.blocks, fit.run.sums)
         return fit.blocks, fit.method, fit.run
 
+    def _label(self, source: Source, blocks: Blocks) -> Ints:
+        if self.noise is None:
+            return super()._label(source, blocks)
+        return blocks.stack(partial(labels_of, self._method, self._coefficients), (), np.intp)
+
     def _describe(self, source: Source, run: Run) -> None:
         self._decode()
-        if self.noise is not None:
-            self.labels_ = self._labels(source)
 
     def _decode(self) -> None:
         """Set the attributes that give the parameters in the data's units."""

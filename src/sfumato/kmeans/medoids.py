@@ -1,12 +1,13 @@
 """Fuzzy k-medoids: each prototype is one of the rows."""
 
 from functools import partial
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from sfumato._engine.arrays import Floats, Ints, safe_divide
-from sfumato._engine.blocks import Block, Blocks
+from sfumato._engine.blocks import Block, Blocks, LocalBlocks, join
 from sfumato.kmeans.method import Means, Prototypes
 
 
@@ -48,15 +49,11 @@ class Medoids(Means):
         last = self.layout.split(coefficients[:, :1])
         w_c, w_r = np.sqrt(last.c_squared), np.sqrt(last.r_squared)
         from_means = self.expand(Prototypes(means.c, means.r, w_r / (w_c + w_r)))
-        medoids = nearest_rows(blocks, from_means).features
-
-        # Two clusters with one medoid could never part, so the later takes its next best.
+        shortlist = LocalBlocks.of(join(blocks.reduce(partial(_shortlist, from_means), add)))
+        medoids = nearest_rows(shortlist, from_means).features
         for start, own in enumerate(medoids):
             if len({row.tobytes() for row in own}) < len(own):
-                for cluster in range(1, len(own)):
-                    if (own[:cluster] == own[cluster]).all(axis=1).any():
-                        from_mean = from_means[start, cluster]
-                        own[cluster] = nearest_rows(blocks, from_mean, own[:cluster]).features
+                _part(own, from_means[start], shortlist, blocks)
         return np.stack([sums, medoids], axis=1)
 
     def estimate(self, sums: Floats) -> Prototypes:
@@ -70,6 +67,30 @@ class Medoids(Means):
         return nearest_rows(blocks, from_medoids).positions
 
 
+def _part(medoids: Floats, from_means: Floats, shortlist: Blocks, blocks: Blocks) -> None:
+    """Two clusters with one medoid (k, f) could never part, so the later takes its next best."""
+    for cluster in range(1, len(medoids)):
+        taken = medoids[:cluster]
+        if (taken == medoids[cluster]).all(axis=1).any():
+            found = nearest_rows(shortlist, from_means[cluster], taken)
+            if np.isinf(found.distances):  # the shortlist holds only copies of those taken
+                found = nearest_rows(blocks, from_means[cluster], taken)
+            medoids[cluster] = found.features
+
+
+def _shortlist(from_means: Floats, block: Block) -> list[Block]:
+    """The row nearest to each mean (s, k, f) and, where two means want one row, the next few."""
+    d = _distances(from_means, block)
+    nearest = d.argmin(axis=-1)
+    rows = [nearest.ravel()]
+    last = min(nearest.shape[1], len(block)) - 1
+    for start, own in enumerate(nearest):
+        if len(set(own)) < len(own):
+            for to_mean in d[start, (own[:, None] == own).sum(axis=1) > 1]:
+                rows.append(np.flatnonzero(to_mean <= np.partition(to_mean, last)[last]))
+    return [block.take(np.unique(np.concatenate(rows)))]
+
+
 def nearest_rows(blocks: Blocks, coefficients: Floats, barred: Floats | None = None) -> Nearest:
     """The first row of least `coefficients` (..., f) @ features, among rows that have weight.
 
@@ -79,11 +100,17 @@ def nearest_rows(blocks: Blocks, coefficients: Floats, barred: Floats | None = N
 
 
 def _nearest_in_block(coefficients: Floats, barred: Floats | None, block: Block) -> Nearest:
-    d = block.dot(coefficients)
-    if block.weights is not None:
-        d[..., block.weights == 0] = np.inf
+    d = _distances(coefficients, block)
     for features in () if barred is None else barred:
         d[..., (features[: len(block.dense), None] == block.dense).all(axis=0)] = np.inf
     rows = np.asarray(d.argmin(axis=-1))
     least = np.take_along_axis(d, rows[..., None], axis=-1)[..., 0]
     return Nearest(least, block.first_row + rows, block.features(rows))
+
+
+def _distances(coefficients: Floats, block: Block) -> Floats:
+    """Infinite to a row that has no weight."""
+    d = block.dot(coefficients)
+    if block.weights is not None:
+        d[..., block.weights == 0] = np.inf
+    return d
