@@ -2,6 +2,7 @@
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -137,3 +138,21 @@ def test_weights_are_copies_among_far_rows_too():
     repeated = FuzzyKMeans(3, random_state=0).fit(X.repeat(weights, axis=0))
     assert_allclose(weighted.cluster_centers_, repeated.cluster_centers_)
     assert abs(weighted.cluster_centers_).max() < 6
+
+
+def test_one_step_of_a_coarse_scale_is_not_far():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 2
+    X = np.where(rng.random((300, 4)) < 0.02, 1 - groups[:, None], groups[:, None])
+    model = FuzzyKMeans(2, random_state=0).fit(np.r_[X, [[0, 0, 0, 999]]])
+    assert not model.is_outlier(X).any()
+    assert model.is_outlier([[0, 0, 0, 999]]).all()
+
+
+@pytest.mark.filterwarnings("ignore:Column .a. holds -999")
+def test_a_code_in_a_frame_is_a_far_row_too():
+    X, groups = groups_in_a_ring(np.random.default_rng(0))
+    X[:3, 0] = -999
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    model = FuzzyKMeans(3, random_state=0).fit(frame)
+    assert np.flatnonzero(model.is_outlier(frame)).tolist() == [0, 1, 2]
+    assert ari(groups[3:], model.labels_[3:]) == 1

@@ -36,6 +36,9 @@ class Spreads(NamedTuple):
         spreads = np.maximum(nearest[order[at_quartile]], rounding)
 
         is_large = sizes >= min(FEW * sizes.sum(), sizes.max() / 2)
+        closest = nearest[order[(within > 0).argmax(axis=1)]]
+        if (spreads <= closest * (1 + 1e-9) + rounding)[is_large].all():  # mostly copies of a row
+            spreads = np.maximum(spreads, _half_step(sample, method) ** 2)
         is_major, stands_apart = is_large.copy(), np.zeros_like(is_large)
         for cluster in np.flatnonzero(~is_large):
             own = members[cluster] > 0
@@ -61,3 +64,14 @@ class Spreads(NamedTuple):
         totals = self.members[used] @ self.distances.T  # from each cluster's rows to each prototype
         to_own = totals[:, used].diagonal()[:, None]
         return bool(np.count_nonzero(totals - to_own <= 1e-3 * abs(to_own)) > len(totals))
+
+
+def _half_step(sample: Block, method: Means) -> float:
+    """Half the distance between neighbouring values of the coarsest column. One step is not far."""
+    terms = method.layout.split(sample.dense.T[sample.row_weights() > 0])
+    points = method.weigh(
+        terms.c, terms.r, 0.5 if method.fixed_weight is None else method.fixed_weight
+    )
+    steps = np.diff(np.sort(points, axis=0), axis=0)
+    least = steps.min(axis=0, initial=np.inf, where=steps > 0)
+    return float(least.max(initial=0, where=np.isfinite(least))) / 2
