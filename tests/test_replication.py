@@ -77,9 +77,9 @@ def test_the_cases_of_a_claim_share_its_level():
 def test_each_number_that_differs_joins_one_group():
     rows = pd.DataFrame({"verdict": ["differs", "exact", "differs", "differs"]})
     causes = [
-        Cause("first", [True, True, False, False], True, ""),
-        Cause("empty", [False, True, False, False], True, ""),
-        Cause("second", [True, True, True, False], False, ""),
+        Cause("first", [True, True, False, False], "", shown=True),
+        Cause("empty", [False, True, False, False], "", shown=True),
+        Cause("second", [True, True, True, False], "", shown=False),
     ]
     grouped, groups = explain(rows, causes)
     assert grouped["group"].tolist() == ["first", "", "second", "The rest"]

@@ -20,7 +20,19 @@ COMMANDS = ["cluster", "lab", "test", "benchmark"]
 
 
 def main(arguments: list[str], root: Path = ROOT) -> int | str:
-    """Run a command in the checkout at `root`. Returns what `sys.exit` takes."""
+    """Run one of the commands that help.txt lists.
+
+    Parameters
+    ----------
+    arguments : list of str
+    root : Path
+        The checkout.
+
+    Returns
+    -------
+    int or str
+        What `sys.exit` takes: a status, or the message of a failure.
+    """
     try:
         _dispatch(arguments, root)
     except (RunError, OSError) as error:

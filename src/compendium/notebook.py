@@ -93,6 +93,17 @@ def parse_parameters(
     """Values for the command line's (name, text) pairs, of the kind that each default has.
 
     The look of the text never decides, since a column may be called 2020 or None.
+
+    Parameters
+    ----------
+    notebook : NotebookNode
+    name : str
+        The notebook's, for messages.
+    settings : sequence of (name, text)
+
+    Returns
+    -------
+    dict
     """
     known = defaults(notebook)
     values: dict[str, object] = {}
@@ -116,7 +127,17 @@ def parse_parameters(
 def execute(file: Path, parameters: Mapping[str, object], paths: Mapping[str, str]) -> NotebookNode:
     """Run a copy of a notebook in its folder, with this interpreter, and return it tidied.
 
-    `paths` maps temporary or local paths to what the outputs should show in their place.
+    Parameters
+    ----------
+    file : Path
+    parameters : mapping
+        Values that replace those of its `parameters` cell.
+    paths : mapping
+        From temporary or local paths to what the outputs should show in their place.
+
+    Returns
+    -------
+    NotebookNode
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     try:

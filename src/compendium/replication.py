@@ -30,16 +30,16 @@ class Cause(NamedTuple):
         Which numbers they are, in words.
     covers : array of bool
         For each row of the ledger, whether it can belong.
-    shown : bool
-        Whether an experiment shows a change that is enough to give them.
     evidence : str
-        That experiment, or else the readings of the paper that were tried.
+        The experiment that accounts for them, or else the readings of the paper that were tried.
+    shown : bool
+        Whether it is the first: a cause that is shown, and not unknown.
     """
 
     group: str
     covers: ArrayLike
-    shown: bool
     evidence: str
+    shown: bool
 
 
 def ledger(
@@ -253,7 +253,7 @@ def explain(ledger: pd.DataFrame, causes: Sequence[Cause]) -> tuple[pd.DataFrame
     waiting = ledger["verdict"].eq("differs").to_numpy(copy=True)
     names = np.full(len(ledger), "", dtype=object)
     rows = []
-    for cause in [*causes, Cause("The rest", True, False, "Nothing was tried.")]:
+    for cause in [*causes, Cause("The rest", True, "Nothing was tried.", shown=False)]:
         members = waiting & np.asarray(cause.covers, dtype=bool)
         waiting &= ~members
         names[members] = cause.group
