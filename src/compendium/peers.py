@@ -35,11 +35,11 @@ def gaussian_mixture(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
     """Full covariances on the same points, from three starts. It chooses k by BIC."""
     points = _points(table)
 
-    def scored(k: int) -> tuple[float, Labels]:
-        model = GaussianMixture(k, n_init=3, random_state=seed).fit(points)
+    def scored(k: int, n_init: int) -> tuple[float, Labels]:
+        model = GaussianMixture(k, n_init=n_init, random_state=seed).fit(points)
         return model.bic(points), model.predict(points)
 
-    return scored(k)[1] if k else _lowest(scored, first=1)
+    return _by_bic(scored, k)
 
 
 def stepmix(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
@@ -56,13 +56,18 @@ def stepmix(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
         measurement[name] = {"model": model, "n_columns": part.shape[1], **settings}
     data = np.hstack([part for part, _ in parts.values()])
 
-    def scored(k: int) -> tuple[float, Labels]:
+    def scored(k: int, n_init: int) -> tuple[float, Labels]:
         model = StepMix(
-            k, measurement=measurement, n_init=3, abs_tol=1e-3, random_state=seed, progress_bar=0
+            k,
+            measurement=measurement,
+            n_init=n_init,
+            abs_tol=1e-3,
+            random_state=seed,
+            progress_bar=0,
         )
         return model.fit(data).bic(data), model.predict(data)
 
-    return scored(k)[1] if k else _lowest(scored, first=1)
+    return _by_bic(scored, k)
 
 
 def k_modes(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
@@ -92,19 +97,26 @@ def _points(table: pd.DataFrame) -> NDArray:
     return np.hstack([z.fillna(0), *(pd.get_dummies(codes[name]) for name in codes)]).astype(float)
 
 
+def _by_bic(scored: Callable[[int, int], tuple[float, Labels]], k: int | None) -> Labels:
+    """The best of three starts, at the k given or at the lowest BIC of one start for each."""
+    k = k or _lowest(lambda tried: scored(tried, 1), first=1)[0]
+    return scored(k, 3)[1]
+
+
 def _best_silhouette(labels_at: Callable[[int], Labels], distances: NDArray) -> Labels:
     def scored(k: int) -> tuple[float, Labels]:
         labels = labels_at(k)
         return -silhouette_score(distances, labels, metric="precomputed"), labels
 
-    return _lowest(scored, first=2)
+    return _lowest(scored, first=2)[1]
 
 
-def _lowest(scored: Callable[[int], tuple[float, Labels]], first: int) -> Labels:
+def _lowest(scored: Callable[[int], tuple[float, Labels]], first: int) -> tuple[int, Labels]:
+    """The k of the lowest score, and its labels."""
     fits: dict[int, tuple[float, Labels]] = {}
     for k in range(first, MOST_CLUSTERS + 1):
         fits[k] = scored(k)
         best = min(fits, key=lambda tried: fits[tried][0])
         if k >= best + PATIENCE:
             break
-    return fits[best][1]
+    return best, fits[best][1]
