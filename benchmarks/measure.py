@@ -48,6 +48,12 @@ class Tables:
         centers = rng.normal(size=(k, width)) * gap / np.sqrt(2 * width)
         return rng.normal(size=(n, width)) + centers[groups], groups
 
+    def correlated(self, n: int, width: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Groups about five standard deviations apart, stretched along random directions."""
+        X, groups = self.blobs(n, width, k, gap=5)
+        axes = np.linalg.qr(np.random.default_rng(self.seed).normal(size=(width, width)))[0]
+        return (X * np.geomspace(1, 0.3, width)) @ axes, groups
+
     def categories(self, n: int, width: int, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Codes of six levels. A cell shows its group's mode, or else noise, 70% of the time."""
         rng = np.random.default_rng(self.seed)

@@ -19,6 +19,7 @@ SUITES = {
     "fits": "numbers",
     "modes": "categories",
     "prototypes": "categories",
+    "mixtures": "mixtures",
     "interfaces": "interfaces",
     "command": "command",
     "growth": "scale",
