@@ -440,3 +440,9 @@ def test_fuzzed_cells_and_headers_give_a_table_or_a_clear_error(save):
 def test_long_repetitive_text_does_not_hang(column, piece):
     text = piece * 30_000 + "!"
     assert column([text, text], name="a" + text).iloc[0, 0] == text
+
+
+def test_a_column_named_as_a_category_keeps_na_among_its_words(save):
+    path = save("a,b\nNA,low\nsome,NA\nsome,low\nmany,high\n")
+    table = read_table(path, kinds={"a": "category"})
+    assert table.isna().sum().to_dict() == {"a": 0, "b": 1}
