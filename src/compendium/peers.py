@@ -18,7 +18,7 @@ from stepmix.utils import max_one_hot
 Labels = NDArray[np.integer]
 
 MOST_CLUSTERS = 12
-PATIENCE = 2  # a search stops when this many more clusters have not scored better
+PATIENCE = 2  # a search by BIC stops when this many more clusters have not lowered it
 
 
 def k_means(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
@@ -99,24 +99,16 @@ def _points(table: pd.DataFrame) -> NDArray:
 
 def _by_bic(scored: Callable[[int, int], tuple[float, Labels]], k: int | None) -> Labels:
     """The best of three starts, at the k given or at the lowest BIC of one start for each."""
-    k = k or _lowest(lambda tried: scored(tried, 1), first=1)[0]
+    if k is None:
+        bic: dict[int, float] = {}
+        for tried in range(1, MOST_CLUSTERS + 1):
+            bic[tried] = scored(tried, 1)[0]
+            if tried >= min(bic, key=bic.__getitem__) + PATIENCE:
+                break
+        k = min(bic, key=bic.__getitem__)
     return scored(k, 3)[1]
 
 
 def _best_silhouette(labels_at: Callable[[int], Labels], distances: NDArray) -> Labels:
-    def scored(k: int) -> tuple[float, Labels]:
-        labels = labels_at(k)
-        return -silhouette_score(distances, labels, metric="precomputed"), labels
-
-    return _lowest(scored, first=2)[1]
-
-
-def _lowest(scored: Callable[[int], tuple[float, Labels]], first: int) -> tuple[int, Labels]:
-    """The k of the lowest score, and its labels."""
-    fits: dict[int, tuple[float, Labels]] = {}
-    for k in range(first, MOST_CLUSTERS + 1):
-        fits[k] = scored(k)
-        best = min(fits, key=lambda tried: fits[tried][0])
-        if k >= best + PATIENCE:
-            break
-    return best, fits[best][1]
+    fits = map(labels_at, range(2, MOST_CLUSTERS + 1))
+    return max(fits, key=lambda labels: silhouette_score(distances, labels, metric="precomputed"))
