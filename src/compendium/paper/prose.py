@@ -30,7 +30,7 @@ def _mathml(latex: str, options: dict[str, bool]) -> str:
         latex = latex.replace(number[0], "")
     # Spellings that Jupyter knows, and latex2mathml misses or spaces badly.
     latex = re.sub(r"\\(log|exp)(?![a-z])\s*(?=[\w\\])(?!\\left)", r"\\,\\mathrm{\1}\\,", latex)
-    latex = re.sub(r"\\(arg|log|exp)(?![a-z])", r"\\mathrm{\1}", latex)
+    latex = re.sub(r"\\(arg|log|exp)(?![a-z])", r"\\,\\mathrm{\1}", latex)
     latex = latex.replace("{aligned}", "{split}")
     tree = parse(convert(latex, display="block" if options["display_mode"] else "inline"))
     _set_as_tex_would(tree)
