@@ -206,3 +206,10 @@ def test_a_surveys_long_question_is_given_once_and_its_boxes_are_ticked(tmp_path
     said = words(Report(FuzzyKPrototypes(2, random_state=0).fit(X), X))
     assert f"{question} Alien : ticked in 100% (30 of 30)" in said
     assert said.split("How the table was read")[1].count(question) == 1
+
+
+def test_clusters_that_rest_on_one_column_say_so():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 4)), columns=list("abcd"))
+    X["a"] += 30 * (np.arange(100) % 2)
+    report = Report(FuzzyKMeans(2, scale=None, n_init=2, random_state=0).fit(X), X)
+    assert "the clusters differ in little but “a”." in words(report)

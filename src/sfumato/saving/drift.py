@@ -41,7 +41,9 @@ def find_drift(baseline: Baseline, schema: Schema, later: pd.DataFrame) -> Itera
             yield from _of_answers(name, earlier, column.dropna().astype(object).value_counts())
         blank = (baseline.n_rows - n_given, baseline.n_rows), (column.isna().sum(), len(column))
         if _has_shifted(*blank):
-            yield Drift(name, f"blanks went from {percent(*blank[0])} to {percent(*blank[1])}")
+            yield Drift(
+                name, f"blanks went from about {percent(*blank[0])} to {percent(*blank[1])}"
+            )
 
 
 def has_new_answer(schema: Schema, later: pd.DataFrame) -> Mask:
@@ -62,7 +64,7 @@ def _of_numbers(name: Hashable, earlier: Floats, n_given: int, values: Floats) -
         low, median, high = (amount(x, spread) for x in np.percentile(numbers, [10, 50, 90]))
         return f"{median} (most from {low} to {high})"
 
-    change = f"the median went from {middle(earlier)} to {middle(values)}"
+    change = f"the median went from about {middle(earlier)} to {middle(values)}"
     if _is_off_scale(earlier, n_given, values):
         yield Drift(name, change, off_scale=True)
         return
@@ -106,7 +108,9 @@ def _of_answers(name: Hashable, earlier: pd.Series, counts: pd.Series) -> Iterat
     shares = (earlier.iloc[most], n_earlier), (known.iloc[most], n_later)
     if _has_shifted(*shares):
         answer = cell(earlier.index[most])
-        yield Drift(name, f"{answer!r} went from {percent(*shares[0])} to {percent(*shares[1])}")
+        yield Drift(
+            name, f"{answer!r} went from about {percent(*shares[0])} to {percent(*shares[1])}"
+        )
 
 
 def _has_shifted(earlier: tuple[int, int], later: tuple[int, int]) -> bool:
