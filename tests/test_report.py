@@ -213,3 +213,10 @@ def test_clusters_that_rest_on_one_column_say_so():
     X["a"] += 30 * (np.arange(100) % 2)
     report = Report(FuzzyKMeans(2, scale=None, n_init=2, random_state=0).fit(X), X)
     assert "the clusters differ in little but “a”." in words(report)
+
+
+def test_a_refit_leaves_an_earlier_report_as_it_was(table):
+    model = FuzzyKModes(3, random_state=0).fit(table[ANSWERS])
+    expected, report = words(Report(model, table)), Report(model, table)
+    model.set_params(n_clusters=2).fit(table[ANSWERS])
+    assert words(report) == expected

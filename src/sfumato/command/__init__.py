@@ -1,5 +1,7 @@
 """The `sfumato` command. Its jobs are imported when they run, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import shlex
 import signal
@@ -108,6 +110,9 @@ def assign(model: Path, file: Path, **options: object) -> None:
 def run() -> None:
     """Run the command as a process of its own."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
+    # Searching the libraries' objects for garbage, as they load and at exit, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     main(prog_name="sfumato", windows_expand_args=False)  # a column's name is not a pattern
 
 

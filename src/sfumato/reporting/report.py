@@ -1,5 +1,6 @@
 """Report: what a fitted model says of a table, for someone who will never see the code."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -97,7 +98,8 @@ class Report:
         seed: int = 0,
     ) -> None:
         check_is_fitted(model)
-        self.model, self.title, self.seed = model, title, seed
+        self.model = copy.copy(model)  # the parts are found on demand, perhaps after a refit
+        self.title, self.seed = title, seed
         self._subject = subject = Subject.of(model, table)
         self._held_out = subject.outcomes([outcomes] if isinstance(outcomes, str) else outcomes)
         check_positive(positive, self._held_out)
