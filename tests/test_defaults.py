@@ -161,3 +161,14 @@ def test_answers_on_a_scale_are_fitted_by_rank_and_described_by_share():
     model = fit(words, 3)
     assert_allclose(model.memberships_, fit(ranks, 3).memberships_, atol=1e-3)
     assert model.profiles_["category"].iloc[:5].tolist() == scale
+
+
+def test_one_category_and_its_correlate_do_not_outweigh_a_continuum():
+    rng, sex = np.random.default_rng(0), np.arange(1000) % 2
+    attitude = rng.normal(size=1000)
+    X = pd.DataFrame(np.round(attitude[:, None] + rng.normal(size=(1000, 6))).clip(-1, 1))
+    X = X.add_prefix("x")
+    heights = np.round(rng.normal(1.5 * sex)).clip(-1, 3).astype(int)
+    model = fit(X.assign(sex=np.array(["f", "m"])[sex], height=np.array(list("abcde"))[heights]))
+    assert model.structure_ == "slices"
+    assert ari(sex, model.labels_) < 0.1

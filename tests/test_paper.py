@@ -101,7 +101,7 @@ def test_the_published_paper_is_whole(published):
     assert inner <= {f"#{anchor}" for anchor in anchors}
     assert not re.findall(r"<m[io][^>]*>(\\\w+|&amp;)</m[io]>", text)
     assert not [cell for cell in page.select("th, td") if re.search(r"\bNaN\b|V_P", cell.text)]
-    assert not page.select("section[id^='0'] figure:not(:has(figcaption))")
+    assert not page.select("section figure:not(:has(figcaption))")
     assert "ROC curves" in page.select_one("#figures").text
     assert len(page.select("#abstract table")) == 2
     assert "Fordellone" in page.select("main > *")[-1].text

@@ -44,6 +44,15 @@ def count_groups(pilot: Pilot, fit_each: Callable[[int], list[Candidate]], most:
         return Count(1, "none", tried)
 
     k = 3 if n_components == 3 else 2
-    # A covariance that explains the continuum without clusters has no steady way to cut it.
-    cutting = [own for own, whole in zip(fits[k], fits[1], strict=True) if own.bic < whole.bic]
-    return Count(k, "slices", tried | {k: choose(cutting or fits[k][:1])})
+    return Count(k, "slices", tried | {k: _slices(fits[k], fits[1])})
+
+
+def _slices(split: list[Candidate], whole: list[Candidate]) -> Candidate:
+    """Normal groups that overlap, if there are such; otherwise the first covariance's cuts.
+
+    A full covariance explains a continuum without clusters, and then spends them on a tail or on
+    one category. Independent columns, which come first, cut steadily along the main direction.
+    """
+    likeliest = min(split, key=lambda each: each.bic)
+    beats_one = likeliest.bic < min(each.bic for each in whole)
+    return likeliest if len(split) > 1 and beats_one and likeliest.looks_normal else split[0]

@@ -79,7 +79,7 @@ class Terrain:
 
     pilot: Pilot
     z: Floats  # (d, b)
-    noise: Floats  # (b,), uniform from −½ to ½
+    noise: Floats  # (b,), standard normal
 
     @classmethod
     def of(cls, pilot: Pilot) -> "Terrain":
@@ -89,7 +89,7 @@ class Terrain:
             values, codes = np.unique(column, return_inverse=True)
             below, above = steps(values, np.bincount(codes).astype(float))
             column += rng.uniform(-below[codes], above[codes])
-        return cls(pilot, z, rng.uniform(-0.5, 0.5, len(pilot.block)))
+        return cls(pilot, z, rng.standard_normal(len(pilot.block)))
 
     def valleys(self, labels: Ints, k: int, correlated: bool) -> Iterator[tuple[int, int, bool]]:
         """For each pair of clusters, nearest first: is there a valley on the line between them?
@@ -117,7 +117,7 @@ class Terrain:
             direction = _solve(scatter / (sizes[a] + sizes[b] + prior_rows), means[b] - means[a])
             places = direction @ self.z[:, rows]
             if categories:
-                places += categories.log_odds(a, b, rows) + categories.step(a, b) * self.noise[rows]
+                places += categories.log_odds(a, b, rows) + categories.blur(a, b) * self.noise[rows]
             yield a, b, has_valley(places, labels[rows] == b, weights[rows])
 
 
@@ -157,7 +157,11 @@ class _Categories:
     def log_odds(self, a: int, b: int, rows: Ints) -> Floats:
         return self.of_rows[b, rows] - self.of_rows[a, rows]
 
-    def step(self, a: int, b: int) -> float:
-        """How far apart the most telling column sets the two clusters, in log odds."""
+    def blur(self, a: int, b: int) -> float:
+        """The SD of noise that spreads the most telling column over its step in log odds.
+
+        It is at least half that column's lead on the next, which closes a gap that it makes alone.
+        """
         by_category = (self.p[b] - self.p[a]) * (self.log_p[b] - self.log_p[a])
-        return float(np.add.reduceat(by_category, self.firsts).max())
+        second, first = np.sort([0, *np.add.reduceat(by_category, self.firsts)])[-2:]
+        return float(max(first / np.sqrt(12), (first - second) / 2))
