@@ -91,6 +91,13 @@ def test_a_missing_column_and_a_damaged_model_are_named(assign):
     assert "next.csv is damaged, or is not a saved model" in run("assign", *["next.csv"] * 2).stderr
 
 
+def test_a_stray_word_is_named_with_an_option_that_assign_has(assign):
+    later = customers(40).astype({"income": object})
+    later.loc[3, "income"] = "refused"
+    assert assign(later).stderr.endswith("is not a number. Set --missing lost,refused.\n")
+    assert assign(later, "--missing=refused").exit_code == 0
+
+
 def test_no_file_of_the_users_is_replaced(assign):
     assert "being read" in assign(customers(20), "--output=next.csv", "--overwrite").stderr
     Path("mine.csv").write_text("mine")

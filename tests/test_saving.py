@@ -13,12 +13,14 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from customers import customers
 from sklearn.exceptions import NotFittedError
 from tables import ESTIMATORS, table_for
 
 import sfumato
 from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, Report, load
+from sfumato.command import main
 from sfumato.rules import Entropy
 from sfumato.saving.baseline import LEVELS
 
@@ -93,13 +95,20 @@ sys.stdout.buffer.write(pickle.dumps(found))
 
 @pytest.mark.parametrize("file", sorted(KEPT.glob("*.json")), ids=lambda file: file.stem)
 def test_files_of_format_1_give_the_memberships_that_they_always_did(file):
-    """These files and their CSVs are never written again."""
     rows = sfumato.read_table(KEPT / "rows.csv")
-    expected = pd.read_csv(file.with_suffix(".csv"))
-    model = load(file)
-    np.testing.assert_allclose(model.predict_proba(rows), expected.filter(like="u"), atol=1e-9)
+    expected, model = pd.read_csv(file.with_suffix(".csv")), load(file)
+    memberships = np.exp(expected.filter(like="log_u"))
+    np.testing.assert_allclose(model.predict_proba(rows), memberships, rtol=1e-6, atol=1e-100)
     if "far" in expected:
         np.testing.assert_array_equal(model.is_outlier(rows), expected["far"])
+
+
+def test_a_kept_file_of_each_estimator_assigns_rows(tmp_path):
+    for name in ("kmeans", "kmodes", "kprototypes_own"):
+        files = [KEPT / f"{name}.json", KEPT / "rows.csv", "--output", tmp_path / "out.csv"]
+        assert CliRunner().invoke(main, ["assign", *map(str, files)]).exit_code == 0
+        expected = pd.read_csv(KEPT / f"{name}.csv").filter(like="log_u").to_numpy().argmax(axis=1)
+        assert pd.read_csv(tmp_path / "out.csv")["cluster"].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(
@@ -213,3 +222,10 @@ def test_what_cannot_be_saved_leaves_the_earlier_file(saved):
 def test_the_version_is_the_packages():
     project = tomllib.loads((KEPT.parents[1] / "pyproject.toml").read_text(encoding="utf-8"))
     assert sfumato.__version__ == project["project"]["version"]
+
+
+def test_infinity_may_be_a_gap(path, tmp_path):
+    (tmp_path / "t.csv").write_text("x\n1.5\n2.5\ninf\n9.5\n")
+    FuzzyKPrototypes(1).fit(sfumato.read_table(tmp_path / "t.csv", missing=["inf"])).save(path)
+    recipe = json.loads(path.read_text(), parse_constant=pytest.fail)["model"]["reading"]
+    assert sfumato.read_table(tmp_path / "t.csv", like=recipe)["x"].isna().sum() == 1

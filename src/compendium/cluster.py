@@ -45,5 +45,5 @@ def _as_options(arguments: list[str]) -> list[str]:
     return options
 
 
-def _spelled(option: str, value: str) -> str:
-    return f"-p {option} {shlex.quote(value)}"
+def _spelled(option: str, value: object) -> str:
+    return f"-p {option} {shlex.quote(str(value))}"

@@ -15,7 +15,7 @@ import click
 
 from sfumato import __version__
 
-Spell = Callable[[str, str], str]  # an option's name and value, as the user would type them
+Spell = Callable[[str, object], str]  # an option's name and value, as the user would type them
 Job = Callable[..., None]
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,13 +55,15 @@ def main() -> None:
 
 @main.command()
 @click.argument("file", type=_FILE)
-@click.option("--k", type=_count_or_auto, default="auto", metavar="N", help="Clusters, or auto.")
+@click.option(
+    "--k", type=_count_or_auto, default="auto", metavar="N", help="How many clusters. [auto]"
+)
 @_listing("--ignore", "COLUMNS", "Leave these out.")
 @_listing("--outcome", "COLUMNS", "Leave these out, and compare them across the clusters.")
 @click.option("--positive", metavar="CLASS", help="The outcome's class to lead with.")
 @_listing("--names", "NAMES", "A name for each cluster, from cluster 0 on.")
 @click.option("--identifier", metavar="COLUMN", help="Show this beside the row numbers.")
-@click.option("--group-by", metavar="COLUMN", help="Cluster its values' rows as intervals.")
+@click.option("--group-by", metavar="COLUMN", help="Sum up repeated rows as intervals.")
 @click.option(
     "--spread",
     type=click.Choice(["iqr", "range", "sd", "se"]),
@@ -71,11 +73,13 @@ def main() -> None:
 )
 @click.option("--title", help="Of the report.")
 @click.option("--output", type=Path, metavar="FOLDER", help="Where to write. [STEM_clusters]")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="[0]")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Of the starts."
+)
 @_listing("--categories", "COLUMNS", "Their numbers are codes.")
 @_listing("--numbers", "COLUMNS", "They are numbers, whatever they look like.")
 @_listing("--bounds", "LOWER,UPPER", "Make an interval of two columns.")
-@_listing("--radii", "CENTRE,RADIUS", "Likewise.")
+@_listing("--radii", "CENTRE,RADIUS", "Make one of a centre and a radius.")
 @_shared_options
 def cluster(file: Path, **options: object) -> None:
     """Cluster FILE, and write a report, the labelled rows and the model.
@@ -130,13 +134,16 @@ def _explained(failure: str) -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console may lack a name's script
-    spell: Spell = click.get_current_context().obj or _spelled
+    context = click.get_current_context()
+    spell: Spell = context.obj or _spelled
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: click.echo(f"Caution: {message}", err=True)
             yield
     except OptionError as error:
-        message = error.worded(lambda option, value: spell(*_as_option(option, value)))
+        fixes = [_as_option(*fix) for fix in error.fixes]
+        offered = [(option, value) for option, value in fixes if option in context.params]
+        message = OptionError(error.problem, *offered).worded(spell)
         raise click.ClickException(f"{failure}: {message}") from None
     except FileExistsError as error:
         advice = "Move it, choose another --output, or add --overwrite."
@@ -155,5 +162,5 @@ def _as_option(option: str, value: object) -> tuple[str, str]:
     return option, str(value)
 
 
-def _spelled(option: str, value: str) -> str:
-    return f"--{option.replace('_', '-')} {shlex.quote(value)}"
+def _spelled(option: str, value: object) -> str:
+    return f"--{option.replace('_', '-')} {shlex.quote(str(value))}"

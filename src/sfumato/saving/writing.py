@@ -24,7 +24,8 @@ def save(model: BaseEstimator, path: PathName, names: Sequence[str] | None) -> N
     saved: Fields = {
         "estimator": estimator,
         "settings": _settings(model),
-        "reading": json.loads(model._origin.get("recipe", "null")),
+        # Strict JSON has no infinity, which a user may list as a gap.
+        "reading": json.loads(model._origin.get("recipe", "null"), parse_constant=str),
         "grouping": json.loads(model._origin.get("grouping", "null")),
         "table": columns.saved(model._schema, model._baseline),
         "fit": {
