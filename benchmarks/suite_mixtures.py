@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
-import pandas as pd
-from measure import OURS, Measurement, Tables, best_time, mixed_as_text
+from measure import OURS, Measurement, Tables, best_time
 from sklearn.mixture import GaussianMixture
 from suite_categories import scored
 
@@ -25,22 +25,15 @@ def bic_search(X: np.ndarray) -> np.ndarray:
 
 
 def mixtures(tables: Tables) -> Iterator[Measurement]:
-    """The peer is given categories one-hot, and we are given them as text."""
-    k = 5
-    for n in (tables.rows(800), tables.rows(60_000)):
-        numbers, of_numbers = tables.correlated(n, 10, k)
-        codes, of_mixed = tables.mixed(n, 12, k)
-        text = mixed_as_text(codes)
-        for what, ours, theirs, groups in [
-            ("10 correlated", numbers, numbers, of_numbers),
-            ("12 mixed", text, pd.get_dummies(text).to_numpy(float), of_mixed),
-        ]:
-            work = f"A default fit, {n:,} × {what}, k = {k}"
-            model, peer = FuzzyKPrototypes(k, random_state=0), GaussianMixture(k, n_init=10)
-            peer.set_params(random_state=0)
-            yield scored(work, OURS, partial(model.fit_predict, ours), groups)
-            yield scored(work, PEER, partial(peer.fit_predict, theirs), groups, 5)
+    for (width, k), rows in product([(10, 5), (4, 3)], [800, 60_000]):
+        X, groups = tables.correlated(tables.rows(rows), width, k)
+        work = f"A default fit, {len(X):,} × {width} correlated, k = {k}"
+        model = FuzzyKPrototypes(k, random_state=0)
+        peer = GaussianMixture(k, n_init=10, random_state=0)
+        yield scored(work, OURS, partial(model.fit_predict, X), groups)
+        yield scored(work, PEER, partial(peer.fit_predict, X), groups, 5)
 
+    k = 5
     auto = FuzzyKPrototypes("auto", random_state=0)
     for n in (tables.rows(800), tables.rows(10_000)):
         X, groups = tables.correlated(n, 10, k)
