@@ -37,9 +37,10 @@ def _amount(value: float, unit: str, quality: str) -> str:
     )
 
 
-def describe(summary: pd.DataFrame) -> str:
-    """A Markdown table."""
-    lines = ["| Work | sfumato | Beside | Ratio | Target |", "|---|---|---|---|---|"]
+def describe(summary: pd.DataFrame, with_targets: bool = True) -> str:
+    """A Markdown table. The manual's leave the targets out."""
+    n_columns = 5 if with_targets else 4
+    lines = [["Work", "sfumato", "Beside", "Ratio", "Target"], ["---"] * 5]
     for row in summary.itertuples():
         cells = [row.work, _amount(row.value, row.unit, row.quality), "", "", ""]
         if pd.notna(row.library):
@@ -49,8 +50,8 @@ def describe(summary: pd.DataFrame) -> str:
             cells[4] = f"{row.target:g}" + (
                 "" if round(row.ratio, 2) >= row.target else " **missed**"
             )
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+        lines.append(cells)
+    return "\n".join(f"| {' | '.join(cells[:n_columns])} |" for cells in lines)
 
 
 def _hardware() -> str:
@@ -71,23 +72,22 @@ def _plot(summary: pd.DataFrame, file: Path) -> None:
     plots.use_style()
     figure, ax = plt.subplots(figsize=(9, 1 + 0.24 * len(raced)), layout="constrained")
     ax.hlines(raced["work"], 1, raced["ratio"], color="0.8", zorder=1)
-    ax.scatter(raced["ratio"], raced["work"], color=plots.PALETTE[0], label="measured", zorder=3)
-    ax.scatter(raced["target"], raced["work"], color="black", marker="|", s=90, label="target")
+    ax.scatter(raced["ratio"], raced["work"], color=plots.PALETTE[0], zorder=3)
     ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500]
     ax.set(xscale="log", xlabel="Times as fast as the fastest peer")
     ax.set_xticks(ticks, [f"{tick}×" for tick in ticks])
     ax.margins(y=0.02)
-    ax.legend(loc="upper right")
     figure.savefig(file, dpi=120)
 
 
 def publish(results: pd.DataFrame) -> None:
     """Write every measurement to results.csv, and each suite's table between its markers."""
     results.to_csv(ROOT / "benchmarks" / "results.csv", index=False, float_format="%.4g")
-    summary, page = summarise(results), ROOT / "docs" / "speed.md"
+    summary = summarise(results[results["library"] != "limit"])
+    page = ROOT / "docs" / "speed.md"
     _plot(summary, page.with_suffix(".png"))
     text = page.read_text(encoding="utf-8")
-    parts = {name: describe(part) for name, part in summary.groupby("suite")}
+    parts = {name: describe(part, with_targets=False) for name, part in summary.groupby("suite")}
     for name, part in (parts | {"hardware": _hardware()}).items():
         before, marker, rest = text.partition(f"<!-- {name} -->\n")
         text = f"{before}{marker}\n{part}\n\n{rest[rest.index('<!-- end -->') :]}"
