@@ -25,10 +25,11 @@ def k_means(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
     """Ten starts on z-scores and one-hot codes. It chooses k by the silhouette."""
     points = _points(table)
 
-    def labels_at(k: int) -> Labels:
-        return KMeans(k, n_init=10, random_state=seed).fit_predict(points)
+    def labels_at(k: int, n_init: int = 3) -> Labels:
+        return KMeans(k, n_init=n_init, random_state=seed).fit_predict(points)
 
-    return labels_at(k) if k else _best_silhouette(labels_at, pairwise_distances(points))
+    k = k or _best_silhouette(labels_at, pairwise_distances(points))
+    return labels_at(k, n_init=10)
 
 
 def gaussian_mixture(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
@@ -77,9 +78,7 @@ def k_modes(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
     def labels_at(k: int) -> Labels:
         return KModes(k, random_state=seed).fit(codes).labels_
 
-    if k:
-        return labels_at(k)
-    return _best_silhouette(labels_at, pairwise_distances(codes, metric="hamming"))
+    return labels_at(k or _best_silhouette(labels_at, pairwise_distances(codes, metric="hamming")))
 
 
 def _encode(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -109,6 +108,8 @@ def _by_bic(scored: Callable[[int, int], tuple[float, Labels]], k: int | None) -
     return scored(k, 3)[1]
 
 
-def _best_silhouette(labels_at: Callable[[int], Labels], distances: NDArray) -> Labels:
-    fits = map(labels_at, range(2, MOST_CLUSTERS + 1))
-    return max(fits, key=lambda labels: silhouette_score(distances, labels, metric="precomputed"))
+def _best_silhouette(labels_at: Callable[[int], Labels], distances: NDArray) -> int:
+    def score(k: int) -> float:
+        return silhouette_score(distances, labels_at(k), metric="precomputed")
+
+    return max(range(2, MOST_CLUSTERS + 1), key=score)

@@ -305,8 +305,10 @@ def _array(X: ArrayLike) -> np.ndarray:
         X = np.array(X, dtype=object)  # NumPy would turn the numbers among the text into text
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(float if _is_plain_number(X.dtype) else object), np.nan)
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c":
-        return X
+    if type(X) is np.ndarray and X.size and X.dtype.kind != "c":
+        is_bounds = X.shape[2:] == (2,) and X.dtype.kind == "f"
+        if X.ndim == 2 or is_bounds:
+            return X
     from sklearn.utils import check_array  # slow to import, and seldom needed
 
     array = check_array(X, dtype=None, ensure_all_finite=False, allow_nd=True)
