@@ -172,3 +172,10 @@ def test_one_category_and_its_correlate_do_not_outweigh_a_continuum():
     model = fit(X.assign(sex=np.array(["f", "m"])[sex], height=np.array(list("abcde"))[heights]))
     assert model.structure_ == "slices"
     assert ari(sex, model.labels_) < 0.1
+
+
+def test_groups_across_the_correlations_are_found_at_any_seed():
+    rng, groups = np.random.default_rng(0), np.arange(1000) % 2
+    X = rng.normal(size=(1000, 8)) + 2 * rng.normal(size=(1000, 1))
+    X[:, :2] += np.outer(groups, [2.1, -2.1])
+    assert min(ari(groups, fit(X, 2, seed, n_init=1).labels_) for seed in range(6)) > 0.6

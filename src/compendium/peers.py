@@ -25,7 +25,7 @@ def k_means(table: pd.DataFrame, k: int | None, seed: int) -> Labels:
     """Ten starts on z-scores and one-hot codes. It chooses k by the silhouette."""
     points = _points(table)
 
-    def labels_at(k: int, n_init: int = 3) -> Labels:
+    def labels_at(k: int, n_init: int = 2) -> Labels:
         return KMeans(k, n_init=n_init, random_state=seed).fit_predict(points)
 
     k = k or _best_silhouette(labels_at, pairwise_distances(points))

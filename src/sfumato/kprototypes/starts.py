@@ -78,12 +78,30 @@ class Spaces:
         spare_seeds = kmeans_plus_plus(first, self.kmeans, 2 * k, 1, rng)
         merged = merged_seeds(LocalBlocks.of(first), self.kmeans, spare_seeds, k)
         found = [*self._labels(first, merged)[0]]
+        if len(self.views) > 1:
+            found.append(self._cut_flattest(self.views[-1], k))
         shares = np.array_split(range(n_starts), len(self.views))
         for view, share in zip(self.views, shares, strict=True):
             if len(share):
                 found += self._kmeans(view, k, len(share), rng)
         partitions = 1.0 * (np.array(found)[:, None] == np.arange(k)[:, None])
         return _without_near_copies(partitions, first)
+
+    def _cut_flattest(self, whitened: Block, k: int) -> Ints:
+        """k equal slices along the direction of least kurtosis, which is that of groups.
+
+        Whitened rows spread alike in all directions, so k-means finds this one only by luck. It is
+        the least eigenvector of the kurtosis matrix E[‖y‖²·y yᵀ].
+        """
+        y = self.kmeans.mixture.layout.split(whitened.dense).z
+        shares = whitened.row_weights() / whitened.row_weights().sum()
+        y = y[y.any(axis=1)]
+        y = y - (y @ shares)[:, None]
+        kurtosis = (y * (shares * np.square(y).sum(axis=0))) @ y.T
+        places = np.linalg.eigh(kurtosis)[1][:, 0] @ y
+        order = places.argsort()
+        cuts = places[order][shares[order].cumsum().searchsorted(np.arange(1, k) / k - 1e-9)]
+        return cuts.searchsorted(places)
 
     def _kmeans(self, view: Block, k: int, n_starts: int, rng: Generator) -> list[Ints]:
         seeds = kmeans_plus_plus(view, self.kmeans, k, n_starts, rng)
