@@ -23,7 +23,7 @@ def three_groups(n, d=2, seed=0):
     return pd.DataFrame(centres[groups] + rng.normal(size=(n, d))).add_prefix("x"), groups, rng
 
 
-@each(("kind", "k"), zip(planted.KINDS, [2, 3, 4, 5, 6] * 2, strict=True))
+@each(("kind", "k"), list(zip(planted.KINDS, [2, 3, 4, 5, 6] * 2, strict=True)))
 def test_planted_groups_are_counted(kind, k):
     X, truth = planted.groups(kind, 500, k, np.random.default_rng(1))
     model = fit(X)
@@ -179,3 +179,12 @@ def test_groups_across_the_correlations_are_found_at_any_seed():
     X = rng.normal(size=(1000, 8)) + 2 * rng.normal(size=(1000, 1))
     X[:, :2] += np.outer(groups, [2.1, -2.1])
     assert min(ari(groups, fit(X, 2, seed, n_init=1).labels_) for seed in range(6)) > 0.6
+
+
+def test_answers_whose_order_means_nothing_are_fitted_by_label():
+    rng, groups = np.random.default_rng(0), np.arange(900) % 4
+    codes = rng.integers(5, size=(4, 20))[groups]
+    codes = np.where(rng.random(codes.shape) < 0.6, rng.integers(5, size=codes.shape), codes)
+    scale = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    words = pd.DataFrame(np.array(scale)[codes]).astype(pd.CategoricalDtype(scale, ordered=True))
+    assert ari(groups, fit(words, 4).labels_) > 0.85

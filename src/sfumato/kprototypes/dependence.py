@@ -12,6 +12,7 @@ from sfumato.kprototypes.scales import hidden_by_ties
 
 MOST_LEVELS = 16  # of a column; its rarer ones are pooled
 LEAST_ROWS = 5  # of a level, for χ² to hold
+RANKS_SUFFICE = 0.6  # if they hold this share of the dependence that the labels show
 MOST_PARTNERS = 512  # in a wider table, columns are tested against only this many features
 
 
@@ -47,6 +48,24 @@ class Dependence:
         freedom = np.add.reduceat(np.vecdot(stacked, stacked), firsts).round().astype(int)
         return cls(r_squared, freedom, ties, np.array(positions), len(z), float(weights.sum()))
 
+    def better_forms(self) -> Mask:
+        """Every column, but an ordered answer only by rank or only by label.
+
+        Ranks need fewer parameters and can correlate, but are blind to a group that picks both ends
+        of a scale. So they are used where they hold most of the answer's dependence on the rest.
+        """
+        used = np.ones(len(self.freedom), dtype=bool)
+        chi_squared, freedom = self._tests(used)
+        beyond_chance = (chi_squared - freedom).sum(axis=1)
+        labelled = {
+            at: column for column, at in enumerate(self.positions) if column >= self.n_numbers
+        }
+        for by_rank, at in enumerate(self.positions[: self.n_numbers]):
+            if (by_label := labelled.get(at)) is not None:
+                used[by_rank] = beyond_chance[by_rank] >= RANKS_SUFFICE * beyond_chance[by_label]
+                used[by_label] = not used[by_rank]
+        return used
+
     def repeats(self, used: Mask) -> Mask:
         """The columns that give an earlier one again, in other units or under other labels.
 
@@ -67,13 +86,16 @@ class Dependence:
 
     def p_values(self, used: Mask) -> tuple[Floats, float]:
         """How likely such dependence is by chance: each column's on the rest, and all together."""
-        n_partners = self.r_squared.shape[1]
-        tested = self._pairs(used)
-        chi_squared = (self.n_rows - 1) * self.r_squared * tested
-        freedom = np.outer(self.freedom, self.freedom[:n_partners]) * tested
+        chi_squared, freedom = self._tests(used)
         of_each = chdtrc(np.maximum(freedom.sum(axis=1), 1), chi_squared.sum(axis=1))
-        once = np.tril(tested)
+        once = np.tril(freedom > 0)
         return of_each, float(chdtrc(max(freedom[once].sum(), 1), chi_squared[once].sum()))
+
+    def _tests(self, used: Mask) -> tuple[Floats, Ints]:
+        """Each pair's χ² and degrees of freedom, which are 0 if it is not to be tested."""
+        tested = self._pairs(used)
+        freedom = np.outer(self.freedom, self.freedom[: tested.shape[1]])
+        return (self.n_rows - 1) * self.r_squared * tested, freedom * tested
 
     def _pairs(self, used: Mask) -> Mask:
         """(columns, partners): both are in use, and are not from one column of the table."""

@@ -9,7 +9,7 @@ import numpy as np
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._columns.table import Table
-from sfumato._engine.arrays import Floats, Ints, Mask
+from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Block, LocalBlocks, block_spans
 from sfumato._engine.onehot import OneHot, Slots, worth_packing
 from sfumato.kprototypes.parts import Layout
@@ -24,7 +24,7 @@ class MixedEncoder:
     """Z-scores of numbers and of the bounds of intervals; then categories, and then flags.
 
     A flag is a number with only two values, and is modelled as a category. Answers on an ordered
-    scale are modelled by their rank, and are among the categories too, to be described by.
+    scale are encoded both by rank and as a category, and the pilot picks one.
     """
 
     schema: Schema
@@ -59,13 +59,6 @@ class MixedEncoder:
     def positions(self) -> list[int]:
         """The table's column behind each number, and then behind each category."""
         return [at for at, _ in self.scales] + [*self.schema.labels, *self.flags]
-
-    @property
-    def is_modelled(self) -> Mask:
-        """For each of the `positions`: true, but for a category that its rank stands in for."""
-        categories = [*self.schema.labels, *self.flags]
-        by_labels = [(at, LOWER) not in self.scales for at in categories]
-        return np.array([True] * len(self.scales) + by_labels, dtype=bool)
 
     @property
     def rounding(self) -> Floats:

@@ -36,7 +36,7 @@ class Pilot:
     def of(cls, block: Block, encoder: MixedEncoder, n_clusters: int) -> "Pilot":
         """From some rows, which keep their order."""
         layout, d = encoder.layout, encoder.layout.n_numbers
-        used = is_related = encoder.is_modelled
+        used = is_related = np.ones(len(encoder.positions), dtype=bool)
         mixture = Mixture(layout, "independent", encoder.rounding, used[:d], used[d:])
         filled = _filled(block, mixture)
         weights = block.row_weights() * ~far.is_scattered(layout.split(filled.dense).z)
@@ -48,7 +48,8 @@ class Pilot:
         if len(used) > 1:
             rows = replace(block, weights=filled.weights)
             dependence = Dependence.of(rows, layout, encoder.positions)
-            used = used & ~dependence.repeats(used)
+            used = dependence.better_forms()
+            used &= ~dependence.repeats(used)
             of_each, p_value = dependence.p_values(used)
             is_related = of_each < CHANCE
         mixture = replace(mixture, used_numbers=used[:d], used_categories=used[d:])
