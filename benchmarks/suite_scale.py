@@ -69,7 +69,8 @@ def memory(tables: Tables) -> Iterator[Measurement]:
     for kind, X, what, row_bytes in [
         (FuzzyKMeans, tables.blobs(n, 20, 8)[0], "numbers", 8 * (20 + 2)),  # 1, x and ‖x‖²
         (FuzzyKModes, tables.categories(n, 20, 8)[0], "categories", 4 * 20),  # an index a cell
-        (FuzzyKPrototypes, table, "mixed", 8 * (2 * 10 + 1) + 4 * 10),  # 1, z, z² and indices
+        # 1, z and z² of ten numbers and of the ranks of ten answers, and the answers' indices
+        (FuzzyKPrototypes, table, "mixed", 8 * (2 * 20 + 1) + 4 * 10),
     ]:
         tracemalloc.start()
         model = kind(8, random_state=0).fit(X)
