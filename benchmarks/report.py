@@ -69,6 +69,7 @@ def _hardware() -> str:
 
 def _plot(summary: pd.DataFrame, file: Path) -> None:
     raced = summary[(summary["target"] > 1) & (summary["unit"] == "s")].iloc[::-1]
+    raced = raced.assign(work=raced["work"].str.replace("`", ""))
     plots.use_style()
     figure, ax = plt.subplots(figsize=(9, 1 + 0.24 * len(raced)), layout="constrained")
     ax.hlines(raced["work"], 1, raced["ratio"], color="0.8", zorder=1)
