@@ -126,19 +126,19 @@ class OneHot:
 
     def columns(self) -> Ints:
         """Each attribute's own codes, (m, b)."""
-        slots = self.codes
-        if self.slots.unpack is not None:
-            slots = self.slots.unpack[slots.ravel()].indices.reshape(len(slots), -1)
-        return np.ascontiguousarray((slots - self.slots.firsts).T)
+        return np.ascontiguousarray((self._slots_of(self.codes) - self.slots.firsts).T)
 
     def features(self, rows: Ints) -> Floats:
         """(r,) row numbers to (r, c)."""
-        codes = self.codes[rows]
-        if self.slots.unpack is not None:
-            codes = self.slots.unpack[codes.ravel()].indices.reshape(len(rows), -1)
         features = np.zeros((len(rows), len(self.slots)))
-        np.put_along_axis(features, codes, 1.0, axis=1)
+        np.put_along_axis(features, self._slots_of(self.codes[rows]), 1.0, axis=1)
         return features
+
+    def _slots_of(self, codes: Ints) -> Ints:
+        """Packed codes (r, packs) to each attribute's slot, (r, m)."""
+        if self.slots.unpack is None:
+            return codes
+        return self.slots.unpack[codes.ravel()].indices.reshape(len(codes), -1)
 
 
 def worth_packing(n_rows: int) -> int:

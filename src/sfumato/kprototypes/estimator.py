@@ -15,8 +15,8 @@ from sfumato import _settings as settings
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._columns.table import TableLike
-from sfumato._engine.arrays import Floats, Mask
-from sfumato._engine.blocks import Block, Blocks, LocalBlocks
+from sfumato._engine.arrays import Mask
+from sfumato._engine.blocks import Blocks, LocalBlocks
 from sfumato._engine.loop import Run, iterate
 from sfumato._engine.passes import tally_all
 from sfumato._engine.sampling import distinct_rows
@@ -179,7 +179,7 @@ class FuzzyKPrototypes(FuzzyClusterer):
         >>> model.is_outlier([[4], [400]])
         array([False,  True])
         """
-        return self._per_row(X, _is_far, (), bool)
+        return self._per_row(X, Mixture.is_far, (), bool)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -266,10 +266,6 @@ class FuzzyKPrototypes(FuzzyClusterer):
         if self._method.has_merged(run.sums):
             doubts.insert(0, "Some clusters merged: the table does not hold this many.")
         return doubts
-
-
-def _is_far(mixture: Mixture, coefficients: Floats, block: Block) -> Mask:
-    return mixture.is_far(block, coefficients)
 
 
 def _total_weight(blocks: Blocks) -> float:

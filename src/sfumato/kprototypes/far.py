@@ -55,7 +55,8 @@ def rare_groups(blocks: Blocks, sample: Block, layout: Layout) -> list[Block]:
     squares = squared_distances(landmarks, z)
     n_nearest = np.bincount(squares.argmin(axis=0), minlength=len(squares))
     is_typical = n_nearest >= len(sample) / 100
-    reach = 1.5**2 * np.quantile(squares[is_typical].min(axis=0), 0.98) + 1e-9
+    to_landmark = squares[is_typical].min(axis=0)
+    reach = 1.5**2 * np.quantile(to_landmark, 0.98) + 1e-9
     landmarks = landmarks[:, is_typical]
 
     found = blocks.reduce(partial(_strangers, layout, landmarks, reach), add)
@@ -70,7 +71,7 @@ def rare_groups(blocks: Blocks, sample: Block, layout: Layout) -> list[Block]:
     among = squared_distances(points, points)
     is_near = among <= radius
     n_near = is_near.sum(axis=1)
-    others = z[:, squares[is_typical].min(axis=0) <= reach]
+    others = z[:, to_landmark <= reach]
     is_alone = (squared_distances(points, others) > 2**2 * radius).all(axis=1)
     is_tight = (
         is_alone & (n_near > COMPANY) & (n_near >= 0.8 * (among <= 2**2 * radius).sum(axis=1))

@@ -88,7 +88,7 @@ class Mixture(Method[Clusters]):
         sums = [pull.sum(axis=-1, keepdims=True), *(part.sums(block, pull) for part in self.parts)]
         return np.concatenate(sums, axis=-1)
 
-    def is_far(self, block: Block, coefficients: Floats) -> Mask:
+    def is_far(self, coefficients: Floats, block: Block) -> Mask:
         """(b,), for one start: the rows that pull on the clusters by less than half."""
         return self.assign(block, coefficients).pull[0].sum(axis=0) < 0.5
 
