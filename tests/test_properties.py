@@ -18,7 +18,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes
 from sfumato._engine import progress, threads
+from sfumato._engine.products import product
 from sfumato.metrics import ari
+from sfumato.rules import Power
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
@@ -160,9 +162,55 @@ def test_a_limit_that_ends_during_a_fit_is_not_put_back(limit):
     with threadpool_limits(2):
         before = threadpool_info()
         users = threadpool_limits(limit)
-        with threads.threads():
+
+        def rule(d):
             users.restore_original_limits()
+            return Power(2.0)(d)
+
+        FuzzyKMeans(membership=rule).fit(np.eye(4))
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+def test_a_limit_that_begins_during_a_fit_holds_until_it_ends(limit):
+    entered = []
+
+    def rule(d):
+        if d.shape[-1] == 9 and not entered:  # the table's own rows, and so within the fit
+            entered.append(threadpool_limits(limit))
+        return Power(2.0)(d)
+
+    with threadpool_limits(2):
+        before = threadpool_info()
+        FuzzyKMeans(membership=rule).fit(np.eye(9))
+        assert {library["num_threads"] for library in threadpool_info()} == {limit}
+        entered[0].restore_original_limits()
+        assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("estimator", [FuzzyKMeans, FuzzyKPrototypes])
+@pytest.mark.parametrize("shape", [(30_000, 1), (3_000, 60), (600, 700)])
+def test_threads_change_no_bit_of_a_weighted_fit_in_any_shape(estimator, shape):
+    rng = np.random.default_rng(0)
+    X, weights = (
+        rng.normal(size=shape) + 2 * rng.integers(3, size=(shape[0], 1)),
+        rng.random(shape[0]),
+    )
+    model = estimator(3, random_state=0)
+    free = model.fit(X, sample_weight=weights).memberships_
+    with threadpool_limits(1):
+        assert_array_equal(model.fit(X, sample_weight=weights).memberships_, free)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_product_in_tiles_is_the_product(seed):
+    rng = np.random.default_rng(seed)
+    m, k, n = rng.permutation(np.exp(rng.dirichlet([1, 1, 1]) * 16).clip(1, 30_000).astype(int))
+    stack = [(), (2,), (2, 1)][seed % 3]
+    a, b = rng.integers(9, size=(*stack, m, k)) * 1.0, rng.integers(9, size=(n, k)).T * 1.0
+    assert_array_equal(product(a, b), a @ b)
+    assert_array_equal(product(b.T, a.mT), b.T @ a.mT)
+    assert_array_equal(product(a, b[:, 0]), a @ b[:, 0])
 
 
 def test_a_long_fit_shows_progress(monkeypatch, capsys):

@@ -7,6 +7,7 @@ length 1, where all share one matrix.
 import numpy as np
 
 from sfumato._engine.arrays import Floats, safe_divide
+from sfumato._engine.products import product
 
 
 def second_moments(z: Floats, pull: Floats) -> Floats:
@@ -19,7 +20,7 @@ def second_moments(z: Floats, pull: Floats) -> Floats:
     moments = np.empty((*pull.shape[:2], n_columns, n_columns))
     for start, own in enumerate(pull):  # one at a time, to stay in cache
         pulled = (own[:, None] * z).reshape(-1, n_rows)
-        moments[start] = np.dot(pulled, z.T).reshape(-1, n_columns, n_columns)
+        moments[start] = product(pulled, z.T).reshape(-1, n_columns, n_columns)
     return moments
 
 
@@ -57,7 +58,7 @@ def mahalanobis(z: Floats, mean: Floats, precision: Floats) -> Floats:
     """
     n_columns, n_rows = z.shape
     slope = (precision @ mean[..., None])[..., 0]
-    squares = (-2 * slope.reshape(-1, n_columns) @ z).reshape(*mean.shape[:2], n_rows)
+    squares = product(-2 * slope.reshape(-1, n_columns), z).reshape(*mean.shape[:2], n_rows)
     squares += np.vecdot(slope, mean)[..., None]
     add_quadratic(squares, z, precision)
     return squares
@@ -67,5 +68,5 @@ def add_quadratic(totals: Floats, z: Floats, matrices: Floats) -> None:
     """Add zᵀ A z to totals (s, k, b), for rows (d, b) and matrices (s, k, d, d)."""
     n_columns, n_rows = z.shape
     for start, own in enumerate(matrices):  # one at a time, to stay in cache
-        mapped = (own.reshape(-1, n_columns) @ z).reshape(-1, n_columns, n_rows)
+        mapped = product(own.reshape(-1, n_columns), z).reshape(-1, n_columns, n_rows)
         totals[start] += np.einsum("kdb,db->kb", mapped, z)

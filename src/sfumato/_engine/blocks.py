@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.onehot import OneHot
+from sfumato._engine.products import product
 from sfumato._engine.threads import thread_map, thread_reduce
 
 T = TypeVar("T")
@@ -36,10 +37,10 @@ class Block:
         flat = coefficients.reshape(-1, self.n_features)
         n_dense = len(self.dense)
         if self.onehot is None:
-            result = flat[:, :n_dense].astype(self.dense.dtype, copy=False) @ self.dense
+            result = product(flat[:, :n_dense].astype(self.dense.dtype, copy=False), self.dense)
             result = result.astype(float, copy=False)
         else:
-            from_dense = flat[:, :n_dense] @ self.dense if n_dense > 1 else flat[:, :1]
+            from_dense = product(flat[:, :n_dense], self.dense) if n_dense > 1 else flat[:, :1]
             from_onehot = self.onehot.dot(flat[:, -len(self.onehot.slots) :])
             result = np.add(from_dense, from_onehot, order="C")
         return result.reshape(*coefficients.shape[:-1], -1)
@@ -48,8 +49,8 @@ class Block:
         """(pull · weights) @ features.T: (..., b) to (..., f)."""
         flat = self.weigh(pull).reshape(-1, len(self))
         sums = np.zeros((len(flat), self.n_features))
-        # Unlike `@`, `dot` releases the interpreter lock even when its result is small.
-        sums[:, : len(self.dense)] = np.dot(flat.astype(self.dense.dtype, copy=False), self.dense.T)
+        in_own_precision = flat.astype(self.dense.dtype, copy=False)
+        sums[:, : len(self.dense)] = product(in_own_precision, self.dense.T)
         if self.onehot is not None:
             sums[:, -len(self.onehot.slots) :] = self.onehot.sums(flat)
         return sums.reshape(*pull.shape[:-1], -1)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from sfumato._engine.arrays import Floats, Ints, first_lowest
 from sfumato._engine.blocks import Block
 from sfumato._engine.method import Method
+from sfumato._engine.products import product
 
 Seeding = Callable[[Block, Method, int, int, Generator], Floats]
 
@@ -34,7 +35,7 @@ def _draw_rows(
         candidates = sample.features(_draw(odds * weights, n_candidates, rng))
         if_chosen = sample.dot(method.distance_from(candidates))
         np.minimum(if_chosen, to_nearest[:, None], out=if_chosen)
-        chosen = first_lowest(np.maximum(if_chosen @ weights, 0))
+        chosen = first_lowest(np.maximum(product(if_chosen, weights), 0))
         seeds[:, cluster] = candidates[each_start, chosen]
         to_nearest = np.maximum(if_chosen[each_start, chosen], 0)
         odds = to_nearest if far_apart else np.sign(to_nearest)

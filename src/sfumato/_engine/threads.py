@@ -1,10 +1,10 @@
-"""Threads over blocks. BLAS is held to one, so that no result depends on how many there are."""
+"""Threads over blocks. Results are combined in order, so none depends on how many there are."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, cached_property, reduce
-from threading import Lock, local
+from threading import local
 from typing import TypeVar
 
 import joblib
@@ -21,51 +21,18 @@ def _libraries() -> list[LibController]:
     return ThreadpoolController().lib_controllers
 
 
-class _BlasHold:
-    """The BLAS limit is process-wide: the first fit in sets it and the last one out lifts it."""
-
-    def __init__(self) -> None:
-        self.lock = Lock()
-        self.n_holders = 0
-        self.before: dict[LibController, int] = {}
-
-    def __enter__(self) -> int:
-        """Returns the number of threads that the user's limits allow."""
-        with self.lock:
-            if not self.n_holders:
-                self.before = {library: library.num_threads for library in _libraries()}
-                for library in self._held():
-                    library.set_num_threads(1)
-            self.n_holders += 1
-            return min(filter(None, self.before.values()), default=0) or joblib.cpu_count()
-
-    def __exit__(self, *error: object) -> None:
-        with self.lock:
-            self.n_holders -= 1
-            if not self.n_holders:
-                for library in self._held():
-                    if library.num_threads == 1:  # any other number is the user's, and is newer
-                        library.set_num_threads(self.before[library])
-
-    def _held(self) -> list[LibController]:
-        return [each for each in self.before if each.user_api == "blas" and self.before[each] != 1]
-
-
-_blas_hold = _BlasHold()
-
-
 class _Team:
     """Threads that are counted and started only when there is work to share."""
 
-    def __init__(self, allowed: int) -> None:
-        self.allowed = allowed
+    def __init__(self) -> None:
         self.pool: ThreadPoolExecutor | None = None
 
     @cached_property
     def size(self) -> int:
-        n_jobs = joblib.parallel.get_active_backend()[1]
-        wanted = joblib.effective_n_jobs(n_jobs) if n_jobs else self.allowed
-        return min(self.allowed, wanted, joblib.cpu_count())
+        limits = [joblib.cpu_count(), *(library.num_threads for library in _libraries())]
+        if n_jobs := joblib.parallel.get_active_backend()[1]:
+            limits.append(joblib.effective_n_jobs(n_jobs))
+        return min(filter(None, limits))
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         if self.size == 1:
@@ -78,14 +45,13 @@ class _Team:
 def threads() -> Iterator[None]:
     """Let `thread_map` use as many cores as threadpoolctl and joblib allow."""
     outer = getattr(_this_thread, "team", None)
-    with _blas_hold as allowed:
-        team = _this_thread.team = _Team(allowed)
-        try:
-            yield
-        finally:
-            _this_thread.team = outer
-            if team.pool:
-                team.pool.shutdown(cancel_futures=True)
+    team = _this_thread.team = _Team()
+    try:
+        yield
+    finally:
+        _this_thread.team = outer
+        if team.pool:
+            team.pool.shutdown(cancel_futures=True)
 
 
 def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:

@@ -7,6 +7,7 @@ import numpy as np
 from sfumato._columns.table import Numbers, Table
 from sfumato._engine.arrays import Floats, Mask
 from sfumato._engine.blocks import Block, LocalBlocks
+from sfumato._engine.products import product
 from sfumato.kmeans.features import IntervalEncoder
 from sfumato.kmeans.method import Layout
 
@@ -41,6 +42,7 @@ def keeps_label(layout: Layout, coefficients: Floats, block: Block) -> Mask:
     stable = np.empty(len(block), dtype=bool)
     for own in range(len(coefficients)):
         members = labels == own
-        at_worst = distances[:, members] - abs(slopes - slopes[own]) @ block.reach[:, members]
+        leeway = product(abs(slopes - slopes[own]), block.reach[:, members])
+        at_worst = distances[:, members] - leeway
         stable[members] = at_worst.argmin(axis=0) == own
     return stable

@@ -10,6 +10,7 @@ import numpy as np
 from sfumato._columns.table import Numbers, Table
 from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import block_spans
+from sfumato._engine.products import product
 from sfumato._engine.sampling import position_draws
 from sfumato._engine.threads import thread_reduce
 
@@ -36,7 +37,7 @@ class Moments:
             weight, total = float(values.shape[1]), values.sum(axis=1)
         else:
             values, weights = values[:, weights > 0], weights[weights > 0]
-            weight, total = float(weights.sum()), values @ weights
+            weight, total = float(weights.sum()), product(values, weights)
         low = values.min(axis=1, initial=np.inf)
         high = values.max(axis=1, initial=-np.inf)
         mean = total / (weight or 1)

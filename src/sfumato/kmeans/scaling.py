@@ -3,6 +3,7 @@
 import numpy as np
 
 from sfumato._engine.arrays import Floats, Mask, safe_divide
+from sfumato._engine.products import product
 from sfumato.kmeans.moments import Survey
 from sfumato.kmeans.spreads import FEW
 
@@ -71,7 +72,7 @@ def relatedness(survey: Survey) -> Floats:
     centers *= np.sqrt(sample.weights)
     directions = safe_divide(centers, np.linalg.norm(centers, axis=1, keepdims=True))
     for batch in np.array_split(chosen, 1 + len(chosen) // 256):
-        correlations = abs(directions[batch] @ directions.T)
+        correlations = abs(product(directions[batch], directions.T))
         correlations[np.arange(len(batch)), batch] = 0
         strongest[batch] = correlations.max(axis=1)
     return np.maximum(strongest, LEAST_RELATEDNESS)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sfumato._engine.arrays import TINY, Floats, Mask
 from sfumato._engine.blocks import Block
+from sfumato._engine.products import product
 from sfumato.kmeans.method import Means
 
 # A cluster's spread is the distance that holds three quarters of its rows. Far is three spreads.
@@ -61,7 +62,7 @@ class Spreads(NamedTuple):
     def have_merged(self) -> bool:
         """Whether two prototypes are far closer to each other than their own rows are to them."""
         used = self.members.any(axis=1)
-        totals = self.members[used] @ self.distances.T  # from each cluster's rows to each prototype
+        totals = product(self.members[used], self.distances.T)  # of each cluster, to each prototype
         to_own = totals[:, used].diagonal()[:, None]
         return bool(np.count_nonzero(totals - to_own <= 1e-3 * abs(to_own)) > len(totals))
 

@@ -12,7 +12,8 @@ from sfumato.kprototypes.method import Covariance, Mixture
 from sfumato.kprototypes.pilot import Pilot
 
 # The most numbers for which "auto" tries a covariance, whose cost grows with their square.
-MOST_NUMBERS: dict[Covariance, float] = {"independent": np.inf, "shared": 100, "own": 32}
+# From 100, LAPACK would also round an inverse differently for each number of threads.
+MOST_NUMBERS: dict[Covariance, float] = {"independent": np.inf, "shared": 99, "own": 32}
 HEAT_PASSES = 3
 FINALISTS = 4
 LEAD = 0.2  # in loss for each row: a start this far behind after the heat does not catch up

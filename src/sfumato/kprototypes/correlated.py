@@ -9,6 +9,7 @@ import numpy as np
 from sfumato import _covariance
 from sfumato._engine.arrays import Floats, Mask
 from sfumato._engine.blocks import Block
+from sfumato._engine.products import product
 from sfumato.kprototypes import equations
 from sfumato.kprototypes.gaps import Completion, complete
 from sfumato.kprototypes.parts import Evidence, Layout
@@ -84,7 +85,7 @@ class CorrelatedColumns:
         if gaps.any():
             completion = complete(z, gaps > 0, means, precisions)
             distance -= completion.shortening
-            normaliser = normaliser - completion.log_det - hidden @ gaps
+            normaliser = normaliser - completion.log_det - product(hidden, gaps)
         remoteness = equations.remoteness(distance, self.d)
         distance += normaliser
         distance /= 2
@@ -103,7 +104,7 @@ class CorrelatedColumns:
 
     def _sums(self, z: Floats, completion: Completion | None, pull: Floats) -> Floats:
         n_starts, n_clusters, n_rows = pull.shape
-        total = np.dot(pull.reshape(-1, n_rows), z.T).reshape(n_starts, n_clusters, -1)
+        total = product(pull.reshape(-1, n_rows), z.T).reshape(n_starts, n_clusters, -1)
         on_matrices = pull.sum(axis=1, keepdims=True) / n_clusters if self.is_shared else pull
         moments = _covariance.second_moments(z, on_matrices)
         if completion:

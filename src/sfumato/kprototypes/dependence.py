@@ -7,6 +7,7 @@ from scipy.special import chdtrc
 
 from sfumato._engine.arrays import Floats, Ints, Mask
 from sfumato._engine.blocks import Block
+from sfumato._engine.products import product
 from sfumato.kprototypes.parts import Layout
 from sfumato.kprototypes.scales import hidden_by_ties
 
@@ -43,7 +44,7 @@ class Dependence:
         firsts = widths.cumsum() - widths
         n_partners = np.count_nonzero(firsts < MOST_PARTNERS)
         stacked = np.concatenate(features)
-        products = np.square(stacked @ stacked[: widths[:n_partners].sum()].T)
+        products = np.square(product(stacked, stacked[: widths[:n_partners].sum()].T))
         r_squared = np.add.reduceat(np.add.reduceat(products, firsts), firsts[:n_partners], axis=1)
         freedom = np.add.reduceat(np.vecdot(stacked, stacked), firsts).round().astype(int)
         return cls(r_squared, freedom, ties, np.array(positions), len(z), float(weights.sum()))

@@ -51,7 +51,7 @@ class FuzzyKPrototypes(FuzzyClusterer):
         "auto" counts the groups that valleys set apart, up to 12. See `structure_`.
     covariance : {"auto", "independent", "shared", "own"}
         Whether numbers are independent within a cluster, or have one covariance for all clusters,
-        or one for each. "auto" tries "shared" on up to 100 numbers, and "own" on up to 32.
+        or one for each. "auto" tries "shared" on up to 99 numbers, and "own" on up to 32.
     categorical : column name or position, or a list of them
         Columns to treat as categories, beyond those that hold text, booleans, pandas categories or
         just two values.

@@ -7,6 +7,7 @@ import numpy as np
 
 from sfumato._engine.arrays import Floats, Mask
 from sfumato._engine.blocks import Block, Blocks, join
+from sfumato._engine.products import product
 from sfumato._engine.sampling import position_draws
 from sfumato.kprototypes.parts import Layout
 
@@ -18,7 +19,7 @@ ROWS_OF_A_RARE_GROUP = 20
 
 def squared_distances(first: Floats, second: Floats) -> Floats:
     """Points (d, a) and (d, b) to (a, b)."""
-    squares = (-2 * first.T) @ second
+    squares = product(-2 * first.T, second)
     squares += np.einsum("da,da->a", first, first)[:, None]
     squares += np.einsum("db,db->b", second, second)
     return squares
@@ -86,9 +87,9 @@ def _strangers(
 ) -> list[tuple[Block, Floats]]:
     """Rows that are beyond reach of every landmark, with a draw for each. Gaps count as near."""
     z, squares, gaps, _ = layout.split(block.dense)
-    distances = (-2 * landmarks.T) @ z + np.square(landmarks).sum(axis=0)[:, None]
+    distances = product(-2 * landmarks.T, z) + np.square(landmarks).sum(axis=0)[:, None]
     if len(gaps):
-        distances -= np.square(landmarks).T @ gaps
+        distances -= product(np.square(landmarks).T, gaps)
     is_far = distances.min(axis=0) + squares.sum(axis=0) > reach
     rows = np.flatnonzero(is_far & (block.row_weights() > 0))
     if not len(rows):

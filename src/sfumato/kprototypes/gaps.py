@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sfumato._engine.arrays import Floats, Ints, Mask
+from sfumato._engine.products import product
 
 
 class _Batch(NamedTuple):
@@ -32,8 +33,8 @@ class Completion(NamedTuple):
     def sums(self, z: Floats, pull: Floats) -> tuple[Floats, Floats]:
         """What the missing cells add to Σ pull·z (s, k, d) and to Σ pull·z zᵀ (s, k, d, d)."""
         pulled = self.values * pull[:, :, None]
-        with_seen = pulled @ z.T
-        moments = with_seen + with_seen.mT + pulled @ self.values.mT
+        with_seen = product(pulled, z.T)
+        moments = with_seen + with_seen.mT + product(pulled, self.values.mT)
 
         d = len(z)
         for rows, pattern, columns, covariance in self.batches:
@@ -53,11 +54,11 @@ def complete(z: Floats, is_gap: Mask, means: Floats, precisions: Floats) -> Comp
     >>> complete(z, is_gap, np.zeros((1, 1, 2)), precisions).values.ravel()
     array([0., 1.])
     """
-    gradient = precisions @ z - precisions @ means[..., None]
+    gradient = product(precisions, z) - precisions @ means[..., None]
     values = np.zeros_like(gradient)
     log_det = np.zeros((*precisions.shape[:2], z.shape[1]))
     n_gaps = is_gap.sum(axis=0)
-    keys = np.random.default_rng(0).random(len(z)) @ is_gap  # equal where the gaps are the same
+    keys = product(is_gap.T, np.random.default_rng(0).random(len(z)))  # equal for equal gaps
     batches = []
     for count in np.unique(n_gaps[n_gaps > 0]):
         rows = np.flatnonzero(n_gaps == count)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sfumato._engine.arrays import Floats, Mask
 from sfumato._engine.blocks import Block
+from sfumato._engine.products import product
 from sfumato.kprototypes import equations
 from sfumato.kprototypes.parts import Evidence
 
@@ -38,7 +39,7 @@ class IndependentColumns:
     def sums(self, block: Block, pull: Floats) -> Floats:
         flat = pull.reshape(-1, len(block))
         sums = np.zeros((len(flat), self.n_sums))
-        sums[:, : len(block.dense) - 1] = np.dot(flat, block.dense[1:].T)
+        sums[:, : len(block.dense) - 1] = product(flat, block.dense[1:].T)
         return sums.reshape(*pull.shape[:2], -1)
 
     def estimate(self, size: Floats, sums: Floats) -> Normals:
@@ -63,7 +64,7 @@ class IndependentColumns:
     def evidence(self, block: Block, coefficients: Floats) -> Evidence:
         n_starts, n_clusters, _ = coefficients.shape
         both = coefficients.reshape(2 * n_starts * n_clusters, -1)[:, : len(block.dense)]
-        products = (both @ block.dense).reshape(n_starts, n_clusters, 2, -1)
+        products = product(both, block.dense).reshape(n_starts, n_clusters, 2, -1)
         distance, loss = products[:, :, 0], products[:, :, 1]
         remoteness = equations.remoteness(distance, int(self.used.sum()))
         return Evidence(loss, remoteness, partial(self.sums, block))

@@ -9,6 +9,7 @@ from sfumato._engine.arrays import Floats, Ints, safe_divide
 from sfumato._engine.blocks import Block, LocalBlocks
 from sfumato._engine.merging import merged_seeds
 from sfumato._engine.method import Method
+from sfumato._engine.products import product
 from sfumato._engine.starts import kmeans_plus_plus
 from sfumato.kprototypes.equations import RIDGE
 from sfumato.kprototypes.features import dense_features
@@ -60,13 +61,15 @@ class Spaces:
         views = [block]
         if 0 < len(columns) <= MOST_WHITENED:
             z = pilot.z[columns].clip(-4, 4)  # so that a far group cannot steer every start
-            covariance = np.cov(z, aweights=block.row_weights(), ddof=0).reshape(len(z), len(z))
+            shares = block.row_weights() / block.row_weights().sum()
+            deviations = z - product(z, shares)[:, None]
+            covariance = product(deviations * shares, deviations.T)
             covariance += np.diag(mixture.rounding[columns] + RIDGE)
             variances, axes = np.linalg.eigh(covariance)
             for power in (0.5, 1.0):
                 left = variances ** (1 - power)
                 scores = np.zeros_like(pilot.z)
-                scores[columns] = (axes * np.sqrt(left / left.mean() / variances)).T @ z
+                scores[columns] = product((axes * np.sqrt(left / left.mean() / variances)).T, z)
                 views.append(replace(block, dense=dense_features(scores)))
         return cls(views, KMeans(mixture))
 
@@ -97,7 +100,7 @@ class Spaces:
         shares = whitened.row_weights() / whitened.row_weights().sum()
         y = y[y.any(axis=1)]
         y = y - (y @ shares)[:, None]
-        kurtosis = (y * (shares * np.square(y).sum(axis=0))) @ y.T
+        kurtosis = product(y * (shares * np.square(y).sum(axis=0)), y.T)
         places = np.linalg.eigh(kurtosis)[1][:, 0] @ y
         order = places.argsort()
         cuts = places[order][shares[order].cumsum().searchsorted(np.arange(1, k) / k - 1e-9)]
@@ -122,7 +125,7 @@ def _without_near_copies(partitions: Floats, view: Block) -> Floats:
     """Drop each partition (s, k, b) whose every cluster has a close match in an earlier one."""
     n_starts, k, _ = partitions.shape
     clusters = partitions.reshape(n_starts * k, -1)
-    shared = view.weigh(clusters) @ clusters.T
+    shared = product(view.weigh(clusters), clusters.T)
     sizes = shared.diagonal()
     jaccard = safe_divide(shared, sizes[:, None] + sizes - shared)
     likeness = jaccard.reshape(n_starts, k, n_starts, k).max(axis=3).min(axis=1)

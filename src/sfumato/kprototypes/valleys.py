@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from sfumato._engine.arrays import Floats, Ints, Mask, safe_divide
+from sfumato._engine.products import product
 from sfumato.kprototypes import equations
 from sfumato.kprototypes.pilot import Pilot
 
@@ -100,7 +101,7 @@ class Terrain:
         members = (labels == np.arange(k)[:, None]) & (weights > 0)
         pull = members * weights
         sizes = pull.sum(axis=1)
-        means = safe_divide(pull @ self.z.T, sizes[:, None])
+        means = safe_divide(product(pull, self.z.T), sizes[:, None])
         residuals = (self.z - means[labels].T) * np.sqrt(weights)
         pooled = _scatter(residuals, correlated) / sizes.sum()
         categories = _Categories.of(self.pilot, pull)
@@ -123,7 +124,7 @@ class Terrain:
 
 def _scatter(residuals: Floats, correlated: bool) -> Floats:
     """A matrix, or only its diagonal."""
-    return residuals @ residuals.T if correlated else np.vecdot(residuals, residuals)
+    return product(residuals, residuals.T) if correlated else np.vecdot(residuals, residuals)
 
 
 def _solve(covariance: Floats, difference: Floats) -> Floats:
