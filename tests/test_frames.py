@@ -26,6 +26,7 @@ GROUPS = np.arange(90) % 2
 FORMS = {
     "pandas": pd.read_csv,
     "pandas on Arrow": lambda path: pd.read_csv(path, dtype_backend="pyarrow"),
+    "pandas as text": lambda path: pd.read_csv(path, dtype=str),
     "Polars": lambda path: pl.read_csv(path, infer_schema_length=None),
     "lazy Polars": lambda path: pl.scan_csv(path, infer_schema_length=None),
     "Arrow": pyarrow.csv.read_csv,
@@ -69,7 +70,7 @@ def test_every_form_gives_the_same_roles_and_clusters(orders, kind, form):
     assert model.objective_ == pytest.approx(expected.objective_, rel=1e-3)
 
 
-@each("kind", [FuzzyKMeans, FuzzyKPrototypes])
+@each("kind", ALL)
 def test_a_model_of_one_form_predicts_the_other(orders, kind):
     tables = [read_table(orders), pd.read_csv(orders)]
     for fitted, other in (tables, tables[::-1]):
@@ -169,10 +170,55 @@ def test_a_code_for_a_gap_is_never_clustered_in_silence():
         fit(FuzzyKMeans, X)
 
 
-def test_means_with_errors_and_dummies_stay_numbers_in_a_frame():
+def test_a_mean_and_its_error_are_an_interval_and_dummies_are_not(tmp_path):
     X = pd.DataFrame({"mean x": GROUPS + 0.5, "x error": GROUPS / 9})
     X = X.assign(risk_low=np.arange(90) == 0, risk_high=GROUPS).astype(float)
-    assert fit(FuzzyKMeans, X).cluster_centers_.shape == (2, 4)
+    X.to_csv(tmp_path / "x.csv", index=False)
+    model, expected = fit(FuzzyKMeans, X), fit(FuzzyKMeans, read_table(tmp_path / "x.csv"))
+    assert model.cluster_radii_.any(axis=0).tolist() == [True, False, False]
+    assert_allclose(model.memberships_, expected.memberships_)
+    assert fit(FuzzyKMeans, X.astype("Float64")).cluster_centers_.shape == (2, 4)
+
+
+def test_codes_as_text_are_a_choice_unless_every_cell_is_text():
+    X = pd.DataFrame({"x": GROUPS + np.arange(90) / 99, "grade": GROUPS, "stage": 10 * GROUPS})
+    assert set(how_read(X.astype(str))["kind"]) == {"number"}
+    assert how_read(X.astype({"grade": str, "stage": str}))["kind"].tolist() == [
+        "number",
+        "category",
+        "category",
+    ]
+    assert set(how_read(X.drop(columns="x").astype(str))["kind"]) == {"category"}
+
+
+def test_modes_match_prices_by_value_and_keep_them_as_typed():
+    numbers = pd.DataFrame({"price": 1000.0 + 250 * GROUPS, "size": GROUPS})
+    typed = numbers.assign(price=numbers["price"].map("${:,.2f}".format))
+    typed.loc[:1, "price"] = ["$1000", "$1250"]
+    model = fit(FuzzyKModes, typed)
+    assert sorted(model.modes_["price"]) == ["$1,000.00", "$1,250.00"]
+    assert len(model.category_probabilities_.loc["price"]) == 2
+    assert_allclose(model.predict_proba(numbers), model.memberships_)
+    assert_allclose(fit(FuzzyKModes, numbers).predict_proba(typed), model.memberships_)
+
+
+def test_a_code_for_a_gap_may_first_appear_in_predict():
+    X = pd.DataFrame(
+        {
+            "age": 30 + 30 * GROUPS + np.arange(90) % 7,
+            "score": 92 + 6 * GROUPS + np.arange(90) % 4 // 2,
+        }
+    )
+    model = fit(FuzzyKPrototypes, X)
+    later = X.assign(age=X["age"].mask(X.index < 4, -999))
+    with pytest.warns(UserWarning, match=r"'age': -999 is read as missing \(4 cells\)"):
+        assert_allclose(
+            model.predict_proba(later), model.predict_proba(later.replace(-999, np.nan))
+        )
+    # Alone among low scores 99 looks like a code, but the fit saw it as a score.
+    few = pd.DataFrame({"age": 45, "score": [92, 93, 99, 99]})
+    assert_allclose(model.predict_proba(few)[2], model.predict_proba(few[2:3])[0])
+    assert fit(FuzzyKPrototypes, X.astype("Float64")).is_outlier(later)[:4].all()
 
 
 def test_the_schema_records_the_order_as_plain_data():

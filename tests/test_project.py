@@ -58,6 +58,7 @@ def test_imports_have_no_cycles():
     [
         ("sfumato._engine", ("sfumato._engine",)),
         ("sfumato._columns", ("sfumato._columns", "sfumato._engine", "sfumato._settings")),
+        ("sfumato._rows", ("sfumato._rows", "sfumato._columns", "sfumato._engine")),
         ("sfumato", ("sfumato",)),
     ],
 )

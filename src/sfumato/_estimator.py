@@ -23,6 +23,7 @@ from sfumato._engine.loop import Run
 from sfumato._engine.method import Method
 from sfumato._engine.passes import tally_all
 from sfumato._engine.threads import threads
+from sfumato._rows.data_rows import DataRows, in_words, without_blanks
 from sfumato._settings import is_number, require, require_count
 from sfumato.rules import Power
 from sfumato.saving.baseline import Baseline, origin_of
@@ -78,6 +79,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             With `memberships_` (n, k) and `labels_` (n,), which are lazy for Dask input; the best
             start's `objective_`, `objective_history_` and `n_iter_`; and its `stop_reason_`, which
             is "converged", "cycle" or "max_iter". `converged_` says whether it is the first.
+            `ignored_rows_` says, by position, which rows of a frame are no data, such as a total.
         """
         require_count("max_iter", self.max_iter)
         require(is_number(self.tol) and self.tol >= 0, "tol", self.tol, "a number of at least 0")
@@ -120,7 +122,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         -------
         ndarray of shape (n,)
         """
-        return self._per_row(X, labels_of, (), np.intp)
+        return self._per_row(X, labels_of, (), np.intp, fill=-1)
 
     def score(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -141,7 +143,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         float
         """
         with threads():
-            blocks = self._reopen(X, sample_weight).blocks(self._encoder.blocks)
+            blocks = self._reopen(X, sample_weight).source.blocks(self._encoder.blocks)
             return -float(tally_all(blocks, self._method, self._coefficients).objective[0])
 
     def embed(self, X: TableLike) -> Floats:
@@ -158,10 +160,12 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             Scaled numbers, and categories one-hot.
         """
         with threads():
-            blocks = self._reopen(X).blocks(self._encoder.blocks)
+            rows = self._reopen(X)
+            blocks = rows.source.blocks(self._encoder.blocks)
             any_point = np.zeros((1, self._n_features))
             width = self._method.coordinates(any_point, self._parameters).shape[1]
-            return blocks.stack(partial(_coordinates, self._method, self._parameters), (width,))
+            of_block = partial(_coordinates, self._method, self._parameters)
+            return rows.for_every_row(blocks.stack(of_block, (width,)))
 
     def save(self, path: str | PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write the fitted model as JSON, which `sfumato.load` and ``sfumato assign`` read.
@@ -211,9 +215,12 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         return self._coefficients.shape[-1]
 
     def _fit(self, X: TableLike, sample_weight: ArrayLike | None) -> Run:
-        source = open_source(X, self._counted(X, sample_weight))
-        validate_data(self, source.head.data, skip_check_array=True)
+        whole = open_source(X, sample_weight)
+        validate_data(self, whole.head.data, skip_check_array=True)
         self._origin = origin_of(X)
+        rows = DataRows.of(whole)
+        self.ignored_rows_ = rows.ignored
+        source = rows.source if sample_weight is None else self._counted(rows.source)
         self.cluster_names_: list[str] | None = None
         self._schema = self._learn_schema(source)
         self.ignored_columns_ = self._schema.ignored_by_name()
@@ -233,7 +240,25 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         del blocks  # the encoded copy, which need not outlive its use
         self._describe(source, run)
         self._baseline = Baseline.of(source, self._schema)
+        if rows.ignored:
+            self._take_in_ignored_rows(X, rows)
         return run
+
+    def _take_in_ignored_rows(self, X: TableLike, rows: DataRows) -> None:
+        """Make the results that are by row follow the whole table."""
+        self.memberships_, self.labels_ = self.predict_proba(X), self.predict(X)
+        if unlabelled := self._unlabelled_rows:
+            message = f"The fit left out {in_words(unlabelled)}. The label there is −1."
+            warnings.warn(message, stacklevel=4)
+
+    @property
+    def _takes_gaps(self) -> bool:
+        return self.__sklearn_tags__().input_tags.allow_nan
+
+    @property
+    def _unlabelled_rows(self) -> dict[int, str]:
+        ignored = self.ignored_rows_
+        return without_blanks(ignored) if ignored and self._takes_gaps else ignored
 
     def _train(self, source: Source) -> tuple[Blocks, Method, Run]:
         """Learn the encoder, and solve the rows that it encodes."""
@@ -259,23 +284,30 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             doubts.append(f"Only {n_used} of {k} clusters are in use: the rest are no row's label.")
         return doubts
 
-    def _counted(self, X: TableLike, sample_weight: ArrayLike | None) -> ArrayLike | None:
-        """The weights as a fit counts them."""
-        if sample_weight is None:
-            return None
-        weight, n_rows = open_source(X, sample_weight).reduce(_weight_and_rows, add)
+    def _counted(self, source: Source) -> Source:
+        """A table that has weights, with them as a fit counts them."""
+        weight, n_rows = source.reduce(_weight_and_rows, add)
         if not n_rows:
             raise ValueError("sample_weight must have at least one non-zero weight.")
         if self._weights_are_counts and weight < n_rows:
             # Smoothing depends on counts, so weights that sum to 1 must not read as one row.
-            return np.multiply(sample_weight, n_rows / weight)
-        return sample_weight
+            return source.map(partial(_heavier, n_rows / weight))
+        return source
 
-    def _reopen(self, X: TableLike, sample_weight: ArrayLike | None = None) -> Source:
+    def _data_rows(self, source: Source) -> DataRows:
+        """Only a model that met totals or the like in its fit looks for them in later tables."""
+        return DataRows.of(source, self._takes_gaps) if self._unlabelled_rows else DataRows(source)
+
+    def _reopen(self, X: TableLike, sample_weight: ArrayLike | None = None) -> DataRows:
         check_is_fitted(self)
         source = open_source(X, sample_weight)
         if not (self._schema.from_frame and source.head.is_frame):  # names are matched, not counted
             validate_data(self, source.head.data, reset=False, skip_check_array=True)
+        rows = self._data_rows(source)
+        return DataRows(self._conform(rows.source), rows.ignored)
+
+    def _conform(self, source: Source) -> Source:
+        """A later table, with its columns as the fit had them."""
         return self._schema.conform(source)
 
     def _per_row(
@@ -284,11 +316,14 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         function: Callable[..., NDArray],
         shape: tuple[int, ...],
         dtype: DTypeLike = float,
+        fill: int = 0,
     ) -> NDArray:
         """Stack `function(method, coefficients, block)`, of shape (b, *shape), over X."""
         with threads():
-            blocks = self._reopen(X).blocks(self._encoder.blocks)
-            return blocks.stack(partial(function, self._method, self._coefficients), shape, dtype)
+            rows = self._reopen(X)
+            blocks = rows.source.blocks(self._encoder.blocks)
+            of_block = partial(function, self._method, self._coefficients)
+            return rows.for_every_row(blocks.stack(of_block, shape, dtype), fill)
 
     def _given_seeds(self, init: TableLike, n_clusters: int) -> tuple[Table, Floats]:
         """Starting rows in the data's own terms, and their features (k, f)."""
@@ -320,6 +355,10 @@ def labels_of(method: Method, coefficients: Floats, block: Block) -> Ints:
 
 def _coordinates(method: Method, parameters: object, block: Block) -> Floats:
     return method.coordinates(block.features(np.arange(len(block))), parameters)
+
+
+def _heavier(factor: float, table: Table) -> Table:
+    return table if table.weights is None else table.with_weights(factor * table.weights)
 
 
 def _weight_and_rows(table: Table) -> Floats:

@@ -69,6 +69,14 @@ class Typed:
     labels: Sequence[Hashable] = ()
     has_gaps: bool = False
 
+    def as_texts(self) -> "Texts":
+        """The cells as a text file would hold them."""
+        strings = pd.Series(self.values).astype("string")
+        if self.holds == "number":
+            strings = strings.str.removesuffix(".0")
+        cells = pa.array(strings.to_numpy(object, na_value=""), pa.string())
+        return Texts(self.name, *Texts.encode(cells), self.rows)
+
 
 @dataclass(frozen=True)
 class Texts:
@@ -97,6 +105,10 @@ class Texts:
         """The `distinct` and `codes` of an array of text."""
         encoded = cells.fill_null("").dictionary_encode()
         return _tidied(encoded.dictionary, encoded.indices.to_numpy())
+
+    def as_texts(self) -> "Texts":
+        """The cells as a text file would hold them."""
+        return self
 
     @cached_property
     def labels(self) -> list[str]:

@@ -40,20 +40,10 @@ def cells_counted(count: int | np.integer) -> str:
     return f"({count:,} {'cell' if count == 1 else 'cells'})"
 
 
-def _as_texts(column: Cells) -> Texts:
-    if isinstance(column, Texts):
-        return column
-    strings = pd.Series(column.values).astype("string")
-    if column.holds == "number":
-        strings = strings.str.removesuffix(".0")
-    cells = pa.array(strings.to_numpy(object, na_value=""), pa.string())
-    return Texts(column.name, *Texts.encode(cells), column.rows)
-
-
 def _set_aside(column: Cells, role: Role) -> Converted:
     if isinstance(column, Typed) and column.holds == "date":
         return Converted(column.values, [])
-    column = _as_texts(column)
+    column = column.as_texts()
     marked = np.array(list(map(SET_ASIDE[role.kind], column.labels)), dtype=object)
     marked[column.blank] = np.nan
     return Converted(marked[column.codes], [])
@@ -66,7 +56,7 @@ def _measurements(column: Cells, role: Role) -> Converted:
         lower = upper = np.asarray(column.values)
         notes, is_ranged = [], False
     else:
-        column = _as_texts(column)
+        column = column.as_texts()
         bounds = _checked_bounds(column, role)
         lower, upper = bounds.lower[column.codes], bounds.upper[column.codes]
         notes, is_ranged = _notes_on_figures(column), bool(bounds.ranged.any())
@@ -132,13 +122,36 @@ def _notes_on_figures(column: Texts) -> list[str]:
     return notes
 
 
+def meanings_of(labels: Sequence[Hashable], role: Role) -> list[Hashable]:
+    """What each label says. Measurements that are taken as categories say their value.
+
+    >>> meanings_of(["$1,200.00", 1200, "?", "Plenty"], Role("number"))
+    [1200.0, 1200, None, 'plenty']
+    """
+    meanings = [meaning(label) for label in labels]
+    worded = [at for at, said in enumerate(meanings) if isinstance(said, str)]
+    if role.kind not in MEASURED or not worded:
+        return meanings
+    texts = Texts("", *Texts.encode(pa.array([str(labels[at]) for at in worded])), ())
+    lower, upper, ranged = texts.bounds(role.decimal)
+    lower = np.where(np.isneginf(lower), 0, lower)
+    for at, code in zip(worded, texts.codes, strict=True):
+        if texts.marked[code]:
+            meanings[at] = None
+        elif lower[code] <= upper[code]:
+            ends = float(lower[code]), float(upper[code])
+            is_interval = ranged[code] or role.kind == "interval"
+            meanings[at] = pd.Interval(*ends, "both") if is_interval else ends[0]
+    return meanings
+
+
 def answers_of(labels: Sequence[Hashable], weights: Sequence[float], role: Role) -> list[Hashable]:
     """The answer that each label stands for: its commonest spelling, or None for a gap.
 
     >>> answers_of(["Male", "MALE", "NA", None], [5, 1, 1, 1], Role("category", gaps=("NA",)))
     ['Male', 'Male', None, None]
     """
-    meanings = [meaning(label) for label in labels]
+    meanings = meanings_of(labels, role)
     if role.unticked:  # X and x are one tick
         meanings = [said.lower() if isinstance(said, str) else said for said in meanings]
     rarest_first = sorted(range(len(labels)), key=weights.__getitem__)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TypeAlias, TypeVar
 
@@ -79,6 +79,7 @@ class DaskSource:
     lengths: list[int]
     head: Table
     n_rows: int
+    sampled: Table | None = None
 
     @classmethod
     def of(cls, X: DaskTable, weights: ArrayLike | None) -> "DaskSource":
@@ -95,14 +96,29 @@ class DaskSource:
         return cls(tables, [n for n in lengths if n], head, sum(lengths))
 
     def sample(self) -> Table:
-        n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.head.names))
-        evenly = slice(None, None, math.ceil(self.n_rows / n_rows))
-        parts = dask.compute(*(delayed(_rows)(table, evenly) for table in self.tables))
-        return Table(pd.concat(parts) if self.head.is_frame else np.concatenate(parts))
+        if self.sampled is None:
+            n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.head.names))
+            evenly = slice(None, None, math.ceil(self.n_rows / n_rows))
+            parts = dask.compute(*(delayed(_rows)(table, evenly) for table in self.tables))
+            self.sampled = Table(pd.concat(parts) if self.head.is_frame else np.concatenate(parts))
+        return self.sampled
+
+    def without(self, rows: Sequence[int]) -> "DaskSource":
+        tables: list[Delayed] = []
+        lengths: list[int] = []
+        starts = np.cumsum([0, *self.lengths[:-1]]).tolist()
+        for table, start, length in zip(self.tables, starts, self.lengths, strict=True):
+            own = [row - start for row in rows if start <= row < start + length]
+            if len(own) < length:
+                tables.append(delayed(Table.without)(table, own, sum(lengths)))
+                lengths.append(length - len(own))
+        sampled = self.sample().without(rows)
+        return DaskSource(tables, lengths, Table(_rows(sampled, slice(1))), sum(lengths), sampled)
 
     def map(self, function: Callable[[Table], Table]) -> "DaskSource":
         of_part = delayed(function, traverse=False)
-        return replace(self, tables=list(map(of_part, self.tables)), head=function(self.head))
+        tables = list(map(of_part, self.tables))
+        return DaskSource(tables, self.lengths, function(self.head), self.n_rows)
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return _tree_reduce(function, combine, self.tables)

@@ -14,6 +14,7 @@ from sfumato._columns.roles import MEASURED, Known, Role, carry_over, decide
 from sfumato._columns.table import Table, did_you_mean
 
 NUMBER = Role("number")
+DECLARED_NUMBER = Role("number", is_declared=True)
 AS_IT_IS = 'To take its numbers as they are, give the column the dtype "Float64"'
 
 
@@ -22,8 +23,6 @@ def decide_with_pairs(
 ) -> tuple[list[Role], list[Pair]]:
     """The role of each column of a frame, and the pairs of columns that are one interval.
 
-    A mean beside its standard error is two numbers here: a frame often holds them as features.
-
     Parameters
     ----------
     columns : the frame's
@@ -31,7 +30,7 @@ def decide_with_pairs(
     """
     places = {column.name: at for at, column in enumerate(columns)}
     names = [name for name in places if isinstance(name, str)]
-    proposed = find_pairs(names, with_means=False)
+    proposed = find_pairs(names)
     paired = {places[name] for pair in proposed for name in pair.columns}
     try:
         roles = decide(columns, Known(kinds, paired))

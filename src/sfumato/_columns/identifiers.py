@@ -21,7 +21,7 @@ _NUMBER = "no|nr|num|number|code|key|ref"
 
 # What a name suggests, by the first pattern that its words fit.
 _HINTS = {
-    "person": rf"id|(.* )?({_PERSON}) ?(id|{_NUMBER})|{_PERSON}|rownames?|unnamed \d+|",
+    "person": rf"id|(.* )?({_PERSON}) ?(id|{_NUMBER})|{_PERSON}|rownames?|unnamed 0( \d+)?|",
     "key": (
         rf"(.* )?(id|identifier|uuid|guid|mrn|ssn|sku|isbn)|id (?!{_MEASURE}).*"
         rf"|({_THING}|{_SHORT})id|(.* )?(zip|postal|post) ?code"

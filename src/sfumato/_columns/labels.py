@@ -5,9 +5,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from sfumato._columns.convert import answers_of
-from sfumato._columns.roles import Role
-from sfumato._columns.spelling import GAP_MARKS, Mask, meaning
+from sfumato._columns.convert import answers_of, meanings_of
+from sfumato._columns.roles import MEASURED, Role
+from sfumato._columns.spelling import GAP_MARKS, Mask
 from sfumato._columns.survey import MAX_LEVELS, Levels
 from sfumato._columns.table import Table
 from sfumato._engine.arrays import Ints
@@ -24,6 +24,19 @@ def merged(levels: Levels, role: Role) -> Levels:
     for answer, weight in zip(answers_of(labels, weights, role), weights, strict=True):
         totals[answer] += weight
     return Levels(totals, len(totals) - (None in totals), levels.n_cells)
+
+
+def commonest_first(levels: Levels, name: Hashable, role: Role) -> list[Hashable]:
+    """The labels in the order that settles ties between modes, however a number is written."""
+    if levels.n_levels > MAX_LEVELS:
+        raise ValueError(
+            f"Column {name!r} has more than {MAX_LEVELS:,} categories, which is the limit. "
+            "Drop it, or merge its rare categories."
+        )
+    labels = list(levels.weights)
+    values = meanings_of(labels, role) if role.kind in MEASURED else labels
+    spellings = dict(zip(labels, map(str, values), strict=True))
+    return sorted(labels, key=lambda label: (-levels.weights[label], spellings[label]))
 
 
 def recode(
@@ -43,10 +56,9 @@ def recode(
     if None in lookup:
         respelt = [place for place, code in enumerate(lookup) if code is None]
         answers = answers_of([found[place] for place in respelt], [1] * len(respelt), role)
-        by_meaning = _by_meaning(exact)
+        by_meaning = _by_meaning(exact, role)
         is_unseen = np.zeros(len(found), bool)
-        for place, answer in zip(respelt, answers, strict=True):
-            said = meaning(answer)
+        for place, said in zip(respelt, meanings_of(answers, role), strict=True):
             code = by_meaning.get(said, by_meaning.get(str(said).lower()))
             if code is None and str(said).lower() in GAP_MARKS:
                 code = exact[None]
@@ -57,9 +69,10 @@ def recode(
     return codes, np.array(lookup, np.min_scalar_type(MAX_LEVELS))
 
 
-def _by_meaning(exact: dict[Hashable, int]) -> dict[Hashable, int]:
+def _by_meaning(exact: dict[Hashable, int], role: Role) -> dict[Hashable, int]:
     """Codes by meaning. Short labels such as F match in any case, unless case tells two apart."""
-    by_meaning = {meaning(label): code for label, code in reversed(exact.items())}
+    meanings = meanings_of(list(exact), role)
+    by_meaning = dict(zip(reversed(meanings), reversed(exact.values()), strict=True))
     lower = {said.lower(): code for said, code in by_meaning.items() if isinstance(said, str)}
     if len(lower) == sum(isinstance(said, str) for said in by_meaning):
         by_meaning.update(lower.items())

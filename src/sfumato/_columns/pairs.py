@@ -13,12 +13,11 @@ _SIDES = [
     ("bounds", "min minimum", "max maximum"),
     ("bounds", "lower low lo lb l", "upper high hi ub u"),
     ("radii", "center centre mid midpoint", "radius"),
-]
-_MEAN_SIDES = [
     ("radii", "mean avg average", "sd std stdev stddev"),
     ("radii", "mean avg average", "se sem stderr error err"),
 ]
-_FIRST_SIDE = re.compile(r"(?i:min|low|cent|mid)|L|(?<![a-z])l[ob]?(?![a-z])")  # a quick look
+# A quick look, which spares most tables the splitting of every name.
+_FIRST_SIDE = re.compile(r"(?i:min|low|cent|mid|mean|avg|average)|L|(?<![a-z])l[ob]?(?![a-z])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _GLUED = re.compile(r"^m(?:in|ax)|m(?:in|ax)$", re.IGNORECASE)  # as in tmin and MAXTEMP
 _JOINS = " _.-:,"
@@ -67,21 +66,18 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def find_pairs(names: list[str], with_means: bool = True) -> list[Pair]:
+def find_pairs(names: list[str]) -> list[Pair]:
     """The pairs among these column names, each named by what its two names share.
-
-    `with_means` admits a mean beside its standard deviation or error.
 
     >>> find_pairs(["radius error", "x.1", "x.2", "mean radius"])
     [Pair(name='radius', first='mean radius', second='radius error', form='radii')]
     """
-    forms = _SIDES + _MEAN_SIDES if with_means else _SIDES
-    if not with_means and not _FIRST_SIDE.search(" ".join(names)):
+    if not _FIRST_SIDE.search(" ".join(names)):
         return []
     splits = [(name, *split) for name in names if len(name) <= 200 for split in _splits(name)]
     pairs = []
     used: set[str] = set()
-    for form, *sides in forms:
+    for form, *sides in _SIDES:
         firsts, seconds = (_by_stem(splits, side.split()) for side in sides)
         for key, found in firsts.items():
             if len(found) != 1 or len(seconds.get(key, ())) != 1:

@@ -70,6 +70,9 @@ class Known:
     is_european: bool = False
 
 
+CODES = Role("category", "codes held as text")
+
+
 def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
     """The role of each column of a table.
 
@@ -83,6 +86,12 @@ def decide(columns: Sequence[Cells], known: Known) -> list[Role]:
     ['number', 'date']
     """
     evident = [_evident(column, known.kinds.get(at)) for at, column in enumerate(columns)]
+    if CODES in evident and _is_all_read_as_text(columns, evident):
+        columns = [
+            column.as_texts() if role == CODES else column
+            for column, role in zip(columns, evident, strict=True)
+        ]
+        evident = [None if role == CODES else role for role in evident]
     marks = _decimal_marks(columns, evident, known)
     null_marks = _recurring_null_marks(columns)
 
@@ -136,7 +145,8 @@ def _evident(column: Cells, chosen: str | None) -> Role | None:
     if chosen:
         return Role(chosen, is_declared=True)
     if isinstance(column, Typed):
-        return Role(column.holds, is_declared=column.is_declared)
+        is_digits = not column.is_declared and column.labels and str(column.labels[0]).isdigit()
+        return CODES if is_digits else Role(column.holds, is_declared=column.is_declared)
     if column.blank.all():
         return Role("text", "empty")
     if not column.n_given:
@@ -157,8 +167,17 @@ def _evident(column: Cells, chosen: str | None) -> Role | None:
             reason = "leading zeros or very long numbers"
             return Role("category" if is_few else "identifier", reason)
         if n_levels <= FEW and column.plain is not None and _is_text_by_choice(column):
-            return Role("category", "codes held as text")
+            return CODES
     return None
+
+
+def _is_all_read_as_text(columns: Sequence[Cells], evident: list[Role | None]) -> bool:
+    """Whether even plain measurements are text, so that codes as text are nobody's choice."""
+    if any(isinstance(column, Typed) and column.holds == "number" for column in columns):
+        return False
+    unsettled = [column for column, role in zip(columns, evident, strict=True) if role is None]
+    texts = [column for column in unsettled if isinstance(column, Texts)]
+    return any(_is_text_by_choice(column) and column.plain is not None for column in texts)
 
 
 def _is_dates(column: Texts) -> bool:

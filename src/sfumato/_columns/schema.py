@@ -13,7 +13,7 @@ import pandas as pd
 from sfumato._columns import frames
 from sfumato._columns.cells import SET_ASIDE, Array, held_by
 from sfumato._columns.convert import in_order
-from sfumato._columns.labels import merged, recode
+from sfumato._columns.labels import commonest_first, merged, recode
 from sfumato._columns.pairs import Pair
 from sfumato._columns.roles import MEASURED, Role
 from sfumato._columns.sources import Source
@@ -25,7 +25,6 @@ from sfumato._engine.arrays import Ints
 Kind = Literal["number", "interval", "category"]
 
 MOST_CODES = 0.05  # the share of a column that a model without gaps takes for far rows
-_PLAIN_NUMBERS = (Role("number"), Role("number", is_declared=True))
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class Schema:
         if len(unused) == len(levels):
             unused = dict.fromkeys(constants, "constant") if len(constants) < len(levels) else {}
 
-        labels = {at: levels[at].labels(schema.names[at]) for at in levels if at not in unused}
+        labels = {at: schema._labels(at, levels[at]) for at in levels if at not in unused}
         ignored = {at: why for at, why in (schema.ignored | unused).items() if at not in labels}
         kinds: dict[int, Kind] = dict.fromkeys(labels, "category")
         schema = replace(schema, kinds=kinds, labels=labels, ignored=ignored, constants=constants)
@@ -106,7 +105,7 @@ class Schema:
             elif levels.n_levels < 2:
                 ignored[at] = "constant"
             else:
-                answers = [label for label in levels.labels(name) if label is not None]
+                answers = [label for label in schema._labels(at, levels) if label is not None]
                 labels[at] = in_order(answers, schema._role(at))
         kinds = {at: kind for at, kind in schema.kinds.items() if at not in ignored}
         return replace(schema, kinds=kinds, labels=labels, ignored=ignored)._finished(source)
@@ -197,7 +196,7 @@ class Schema:
                 kinds[at] = "number" if role.kind == "number" else "category"
 
         named_roles = zip(head.names, roles, strict=True)
-        by_name = {name: role for name, role in named_roles if role not in _PLAIN_NUMBERS}
+        by_name = {name: role for name, role in named_roles if not _goes_without_saying(name, role)}
         return cls(head.names, names, head.is_frame, by_name, pairs, kinds, ignored=ignored)
 
     def _finished(self, source: Source) -> "Schema":
@@ -230,6 +229,9 @@ class Schema:
 
     def _role(self, at: int) -> Role:
         return self.roles.get(self.names[at], frames.NUMBER)
+
+    def _labels(self, at: int, levels: Levels) -> list[Hashable]:
+        return commonest_first(levels, self.names[at], self._role(at))
 
     def _sentinels(self) -> dict[Hashable, str]:
         """In words, the numbers that stand for a gap in each column that has any."""
@@ -289,6 +291,11 @@ def _roles(source: Source, chosen: dict[int, str]) -> tuple[list[Role], list[Pai
             if roles[at].kind == "identifier" and held_by(column) == "number":
                 roles[at] = frames.NUMBER
     return roles, pairs
+
+
+def _goes_without_saying(name: Hashable, role: Role) -> bool:
+    """Plain numbers need no role. Those with no name are always taken as they are."""
+    return role == (frames.NUMBER if isinstance(name, str) else frames.DECLARED_NUMBER)
 
 
 def _why_ignored(role: Role) -> str:

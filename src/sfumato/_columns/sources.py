@@ -1,6 +1,6 @@
 """Where a table lives: in this process, or in the partitions of a Dask collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 from numpy.typing import ArrayLike
@@ -21,6 +21,9 @@ class Source(Protocol):
 
     def sample(self) -> Table:
         """Rows enough to tell what each column is: all of them, if they are in memory."""
+
+    def without(self, rows: Sequence[int]) -> "Source":
+        """The other rows of a frame that is all in its `sample`."""
 
     def map(self, function: Callable[[Table], Table]) -> "Source":
         """The same rows, with the function applied to every partition."""
@@ -44,6 +47,9 @@ class LocalSource:
 
     def sample(self) -> Table:
         return self.head
+
+    def without(self, rows: Sequence[int]) -> Source:
+        return LocalSource(self.head.without(rows))
 
     def map(self, function: Callable[[Table], Table]) -> Source:
         return LocalSource(function(self.head))

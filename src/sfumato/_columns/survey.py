@@ -37,15 +37,6 @@ class Levels:
         """Whether most categories must be on one row only, and so say nothing about groups."""
         return self.n_levels > max(20, self.n_cells / 2) or self.n_levels == self.n_cells >= 8
 
-    def labels(self, name: Hashable) -> list[Hashable]:
-        """Commonest first, which is how ties between modes are settled."""
-        if self.n_levels > MAX_LEVELS:
-            raise ValueError(
-                f"Column {name!r} has more than {MAX_LEVELS:,} categories, which is the limit. "
-                "Drop it, or merge its rare categories."
-            )
-        return sorted(self.weights, key=lambda label: (-self.weights[label], str(label)))
-
 
 def survey_levels(positions: Sequence[int], table: Table) -> list[Levels]:
     """The levels of each of some columns."""

@@ -1,13 +1,15 @@
 """A frame or array in memory, read column by column, with errors that name the cell."""
 
 import copy
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, DTypeLike
 
 from sfumato._columns.cells import Array, Cells, array_of, as_numbers, cells_of, held_by
@@ -47,6 +49,7 @@ class Table:
             self.names = self.data.columns.tolist()
         self.weights = None if weights is None else self._checked_weights(weights)
         self._factorized: dict[int, tuple[Ints, Array]] = {}
+        self._cells: dict[int, Cells] = {}
 
     def __len__(self) -> int:
         return len(self.data)
@@ -94,6 +97,7 @@ class Table:
         table.names, table.columns = names, columns
         table.is_all_numbers = False
         table.is_named = True
+        table._cells = {}
         table._factorized = {
             places[id(self.columns[at])]: found
             for at, found in self._factorized.items()
@@ -101,14 +105,33 @@ class Table:
         }
         return table
 
+    def with_weights(self, weights: Floats) -> "Table":
+        """The same rows under other weights."""
+        table = copy.copy(self)
+        table.weights = weights
+        return table
+
+    def without(self, rows: Sequence[int], start: int = 0) -> "Table":
+        """The frame as it would have been read without some rows, as a partition from `start`."""
+        assert isinstance(self.data, pd.DataFrame)
+        kept = np.delete(np.arange(len(self)), rows)
+        frame = self.data.take(kept)
+        for at, column in enumerate(self.columns):
+            if any(isinstance(cell, str) for cell in column[list(rows)]):
+                frame.isetitem(at, _whole_numbers_if_all_are(frame.iloc[:, at]))
+        return Table(frame, None if self.weights is None else self.weights[kept], start)
+
     def refuse(self, position: int, row: int, fault: str) -> NoReturn:
         """Stop at one cell."""
         raise ValueError(f"Column {self.names[position]!r}, row {self.row_names[row]} {fault}.")
 
     def cells(self, position: int) -> Cells:
         """A column, ready for its role to be decided or applied."""
-        name, column = self.names[position], self.columns[position]
-        return cells_of(name, column, self.row_names, factorize=lambda: self.factorize(position))
+        if position not in self._cells:
+            name, column = self.names[position], self.columns[position]
+            factorize = partial(self.factorize, position)
+            self._cells[position] = cells_of(name, column, self.row_names, factorize=factorize)
+        return self._cells[position]
 
     def bounds(self, position: int) -> list[np.ndarray]:
         """A column as one array of numbers, or as two of lower and upper bounds."""
@@ -282,10 +305,29 @@ def as_pandas(X: TableLike) -> TableLike:
         return X
     import narwhals
 
-    frame = narwhals.from_native(X, pass_through=True)
+    # Narwhals refuses the repeated names that Arrow gives to columns that had none.
+    frame = X.to_pandas() if isinstance(X, pa.Table) else narwhals.from_native(X, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
-    return frame.to_pandas() if isinstance(frame, narwhals.DataFrame) else X
+    if isinstance(frame, narwhals.DataFrame):
+        frame = frame.to_pandas()
+    if not isinstance(frame, pd.DataFrame):
+        return X
+    frame.columns = [_as_pandas_names_it(at, name) for at, name in enumerate(frame)]
+    return frame
+
+
+def _as_pandas_names_it(position: int, name: Hashable) -> Hashable:
+    is_made_up = isinstance(name, str) and re.fullmatch(r"(_duplicated_\d+)?", name)
+    return f"Unnamed: {position}" if is_made_up else name
+
+
+def _whole_numbers_if_all_are(column: pd.Series) -> pd.Series:
+    """Text is read as numbers later in any case, but for a few whole ones, which pass for codes."""
+    is_text = held_by(array_of(column)) is None
+    if is_text and column.dropna().astype(str).str.fullmatch(r"0|-?[1-9]\d{0,14}").all():
+        return pd.to_numeric(column)
+    return column
 
 
 def _frame_or_array(X: TableLike) -> pd.DataFrame | np.ndarray:

@@ -15,6 +15,7 @@ from sfumato._engine.loop import Run
 from sfumato._engine.search import Search
 from sfumato._engine.threads import threads
 from sfumato._estimator import FuzzyClusterer, labels_of
+from sfumato._rows.data_rows import DataRows
 from sfumato._settings import Seed, is_number, is_one_of, require
 from sfumato.kmeans import corners, fuzziness
 from sfumato.kmeans.features import IntervalEncoder
@@ -234,8 +235,9 @@ class FuzzyKMeans(FuzzyClusterer):
         self._require_plain("is_label_stable", "noise", "metric")
         of_block = partial(corners.keeps_label, self._encoder.layout, self._coefficients[0])
         with threads():
-            boxes = self._reopen(X).blocks(partial(corners.boxes, self._encoder))
-            return boxes.stack(of_block, (), bool)
+            rows = self._reopen(X)
+            boxes = rows.source.blocks(partial(corners.boxes, self._encoder))
+            return rows.for_every_row(boxes.stack(of_block, (), bool))
 
     def _check_settings(self) -> None:
         settings.require_count("n_clusters", self.n_clusters)
@@ -305,6 +307,11 @@ class FuzzyKMeans(FuzzyClusterer):
         if isinstance(fit.method, Medoids):
             self.medoid_indices_ = fit.method.positions(fit.blocks, fit.run.sums)
         return fit.blocks, fit.method, fit.run
+
+    def _take_in_ignored_rows(self, X: TableLike, rows: DataRows) -> None:
+        super()._take_in_ignored_rows(X, rows)
+        if self.medoid_indices_ is not None:
+            self.medoid_indices_ = rows.positions[self.medoid_indices_]
 
     def _label(self, source: Source, blocks: Blocks) -> Ints:
         if self.noise is None:

@@ -5,7 +5,6 @@ fit begins with a crisp sketch, finds the rows beyond the reach of its major clu
 again without them. Far rows that form a group stay in the fit, and are kept out of the scale only.
 """
 
-import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import add
@@ -204,9 +203,7 @@ def _without(positions: Ints, table: Table) -> Table:
     """The same partition, with no weight on some rows of the whole table."""
     weights = np.ones(len(table)) if table.weights is None else table.weights.copy()
     weights[_within(positions, table.start, len(table))] = 0
-    lighter = copy.copy(table)
-    lighter.weights = weights
-    return lighter
+    return table.with_weights(weights)
 
 
 def _within(positions: Ints, first_row: int, n_rows: int) -> Ints:

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sfumato import _settings as settings
+from sfumato._columns.new_codes import new_codes_as_gaps
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._columns.table import TableLike
@@ -154,7 +155,9 @@ class FuzzyKPrototypes(FuzzyClusterer):
         float
         """
         with threads():
-            blocks = self._reopen(X, self._counted(X, sample_weight)).blocks(self._encoder.blocks)
+            source = self._reopen(X, sample_weight).source
+            source = source if sample_weight is None else self._counted(source)
+            blocks = source.blocks(self._encoder.blocks)
             objective = tally_all(blocks, self._method, self._coefficients).objective[0]
             n_parameters = self._method.n_parameters(self.n_clusters_)
             return equations.bic(objective, n_parameters, _total_weight(blocks))
@@ -204,6 +207,10 @@ class FuzzyKPrototypes(FuzzyClusterer):
         if isinstance(named, Iterable) and not isinstance(named, str):
             return Schema.of_any_table(source, list(named))
         return Schema.of_any_table(source, [] if named is None else [named])
+
+    def _conform(self, source: Source) -> Source:
+        with_gaps = partial(new_codes_as_gaps, self._schema, self._baseline.percentiles)
+        return super()._conform(source).map(with_gaps)
 
     def _learn_encoder(self, source: Source, schema: Schema) -> MixedEncoder:
         encoder = MixedEncoder.learn(source, schema, self._most_clusters)

@@ -1,7 +1,7 @@
-"""Turn a user's file into a frame. What each column is gets decided in `sfumato._columns`.
+"""Turn a user's file into a frame. `sfumato._columns` and `sfumato._rows` decide what it holds.
 
-`delimited` and `workbook` give a sheet of text, in which `layout`, `header` and `summaries` find
-the table. `typed` opens the formats that keep their own types. `table` joins the steps.
+`delimited` and `workbook` give a sheet of text, in which `layout` finds the table.
+`typed` opens the formats that keep their own types. `table` joins the steps.
 """
 
 from sfumato._columns.errors import OptionError

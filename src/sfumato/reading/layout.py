@@ -1,6 +1,5 @@
 """Find the table in a sheet: below any title and header, without totals and footnotes."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,12 +13,16 @@ from sfumato._columns.cells import Cells, Texts
 from sfumato._columns.errors import OptionError
 from sfumato._columns.spelling import UNSEEN, Mask, as_mask, tidy
 from sfumato._engine.arrays import Ints
-from sfumato.reading.header import Row, column_names, find_header, unique_names
+from sfumato._rows.header import (
+    HEAD_ROWS,
+    Row,
+    column_names,
+    find_header,
+    is_footnote,
+    unique_names,
+)
+from sfumato._rows.summaries import find_summaries, numbers_and_names
 from sfumato.reading.limits import check_size
-from sfumato.reading.summaries import find_summaries
-
-HEAD_ROWS = 100  # in which the header is looked for
-_FOOTNOTE = re.compile(r"(sources?|notes?):|[*†]", re.IGNORECASE)
 
 
 @dataclass
@@ -137,7 +140,7 @@ def find_table(
     kept = {every_name[j]: sheet.columns[j] for j in used if j not in markers}
     grid = _grid(sheet, kept, positions, missing)
     marks = decimal or (",." if sheet.separator == ";" else ".,")
-    summaries = find_summaries([c for c in grid.by_name.values() if isinstance(c, Texts)], marks)
+    summaries = find_summaries(*numbers_and_names(list(grid.by_name.values()), marks))
     if summaries.any():
         notes += _left_out("as a summary of other rows", sheet, positions[summaries])
         grid = _grid(sheet, kept, positions[~summaries], missing)
@@ -185,7 +188,7 @@ def _footnotes(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) ->
         if row.figures:
             break
         follows_blank = count < len(positions) and positions[-count - 1] + 2 < row.number
-        if follows_blank or len(row.cells) < _n_named(names) or _FOOTNOTE.match(row.filled[0]):
+        if follows_blank or is_footnote(row, is_short=len(row.cells) < _n_named(names)):
             n_footnotes = count
     return np.arange(len(positions)) >= len(positions) - n_footnotes
 

@@ -16,7 +16,9 @@ from sfumato._columns.errors import OptionError
 from sfumato._columns.frames import decide_with_pairs
 from sfumato._columns.pairs import Pair, are_bounds
 from sfumato._columns.roles import Known, Role, carry_over, decide, listed_gaps
+from sfumato._columns.sources import LocalSource
 from sfumato._columns.table import Table, did_you_mean
+from sfumato._rows.data_rows import DataRows
 from sfumato.reading.delimited import open_text
 from sfumato.reading.layout import Grid, find_table
 from sfumato.reading.limits import check_size
@@ -136,7 +138,8 @@ def how_read(table: pd.DataFrame) -> pd.DataFrame:
     opened = Table(table)
     account = json.loads(getattr(opened.data, "attrs", {}).get("reading", "[]"))
     if [entry[0] for entry in account] != opened.names:
-        account = [column.account() for column in _columns_of_frame(opened)]
+        data_rows = DataRows.of(LocalSource(opened)).source.head
+        account = [column.account() for column in _columns_of_frame(data_rows)]
     fields = ["column", "kind", "source", "missing", "note"]
     return pd.DataFrame(account, columns=fields).set_index("column")
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sfumato._columns.cells import array_of, cells_of
 from sfumato._columns.convert import cells_counted
-from sfumato.reading.header import unique_names
+from sfumato._rows.header import unique_names
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
 

@@ -10,10 +10,11 @@ import pandas as pd
 from sfumato._columns.cells import SET_ASIDE
 from sfumato._columns.convert import convert
 from sfumato._columns.roles import Known, decide
-from sfumato._columns.sources import TableLike
+from sfumato._columns.sources import TableLike, open_source
 from sfumato._columns.table import Table, did_you_mean
 from sfumato._engine.arrays import Ints
 from sfumato._estimator import FuzzyClusterer
+from sfumato._rows.data_rows import DataRows, in_words
 from sfumato.intervals import from_bounds
 from sfumato.reading import OptionError, Reading, how_read
 from sfumato.reporting.grouping import GroupedReading, Grouping
@@ -28,6 +29,7 @@ class Subject:
     table: pd.DataFrame  # every column
     clustered: pd.DataFrame  # the model's columns, as it sees them
     reading: Reading | None
+    rows: DataRows
 
     @classmethod
     def of(cls, model: FuzzyClusterer, given: TableLike | Reading) -> "Subject":
@@ -36,14 +38,16 @@ class Subject:
                 "A report needs a table in memory, such as X.sample(frac=0.1).compute()."
             )
         reading = given if isinstance(given, Reading) else None
-        data, schema = Table(reading.table if reading else given).data, model._schema
+        rows = DataRows(open_source(reading.table if reading else given))
+        rows = rows if reading else model._data_rows(rows.source)
+        data, schema = rows.source.head.data, model._schema
         table, clustered = _frame(data), as_clustered(model, data)
         if clustered.columns.empty:
             raise ValueError(f"No column varies. Ignored: {model.ignored_columns_}.")
         X = data
         if schema.from_frame and isinstance(data, pd.DataFrame):  # refits must not see the rest
             X = data[schema.inputs] if set(schema.inputs) <= set(data) else clustered
-        return cls(X, table, clustered, reading)
+        return cls(X, table, clustered, reading, rows)
 
     @property
     def grouping(self) -> Grouping | None:
@@ -57,7 +61,7 @@ class Subject:
     @property
     def row_numbers(self) -> Ints:
         """As in the file, or else counted from 0. A frame's index may well hold identifiers."""
-        return self.reading.cells.index.to_numpy() if self.reading else np.arange(len(self.table))
+        return self.reading.cells.index.to_numpy() if self.reading else self.rows.positions
 
     @property
     def numbering(self) -> str:
@@ -70,6 +74,8 @@ class Subject:
     def notes(self) -> list[str]:
         """The reader's notes without their brackets, which quote cells and so might name people."""
         notes = self.reading.notes if self.reading else []
+        if self.rows.ignored:
+            notes = [f"Left out {in_words(self.rows.ignored)}."]
         return [re.sub(r" \([^(]*['\"].*\)", "", note, flags=re.DOTALL) for note in notes]
 
     def outcomes(self, names: Sequence[Hashable]) -> pd.DataFrame:

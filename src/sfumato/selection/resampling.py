@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from sfumato._columns.sources import open_source
 from sfumato._columns.table import TableLike, as_pandas
 from sfumato._engine.arrays import Floats, Ints, safe_divide
 from sfumato._engine.progress import progress
@@ -58,6 +59,7 @@ def some_rows(
     table = as_pandas(X)
     if not isinstance(table, pd.DataFrame | np.ndarray):
         table = np.array(table, dtype=object)
+    table = fitted._data_rows(open_source(table)).source.head.data
     if len(table) <= MOST_PAIRED_ROWS:
         return table
 

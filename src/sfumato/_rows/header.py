@@ -9,11 +9,13 @@ from typing import NamedTuple
 from sfumato._columns.errors import OptionError
 from sfumato._columns.spelling import GAP_MARKS
 
+HEAD_ROWS = 100  # in which the header is looked for
 FIGURES = re.compile(r"[-+−–<>\[($€£ ]*[.,]?\d[-+−–±\d.,:;/eE%\])' ]{0,100}")
 _YEAR = re.compile(r"(19|20)\d\d(-.*)?")
 _RANGE = re.compile(r"[\d.,]+ ?[-–] ?[\d.,]+")
 _BRACKETED = re.compile(r"[(\[{].*[)\]}]")
 _UNIT = re.compile(r"[a-z]{1,3}|\w{0,5}[/%°µ²³$€£]\w{0,5}")
+_FOOTNOTE = re.compile(r"(sources?|notes?):|[*†]", re.IGNORECASE)
 _NO_NAME = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question with one answer
 _DETAILS = {"min", "minimum", "lower", "low", "mean", "centre", "center", "response"}
 
@@ -67,6 +69,11 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
         if len(body) > 1 and all(_describes(row, body, has_spans) for row in rows):
             return header + rows
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
+
+
+def is_footnote(row: Row, is_short: bool) -> bool:
+    """Whether a last row, of one cell of words, is a remark and not a row of gaps."""
+    return is_short or bool(_FOOTNOTE.match(row.filled[0]))
 
 
 def column_names(header: list[Row], width: int) -> list[str]:

@@ -2,19 +2,23 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
-from sfumato._columns.cells import Texts
+from sfumato._columns.cells import Cells, Texts, Typed
 from sfumato._columns.spelling import Mask, matches
-from sfumato._engine.arrays import Floats
+from sfumato._engine.arrays import Floats, Ints
 
 MAX_ACQUITTALS = 50  # of one sort of suspect; after these, only the last rows are looked at
 TAIL = 12
 MAX_CHANCE = 2e-5  # that a row with no label adds up by accident
 LONG = 20  # rows, from which a summary that is a little out of date cannot be chance
+MOST_PART = 0.6  # of a total with no label, that one row can make up
+GLANCE = 200  # rows
 MAX_GROUP = 5000  # rows that a subtotal with no label is checked against
 
 Statistic = Callable[..., Floats]
@@ -52,23 +56,27 @@ class Suspect(NamedTuple):
     may_be_mean: bool = False  # though it has no label
 
 
-def find_summaries(columns: list[Texts], marks: str) -> Mask:
-    """Which rows are totals, means and the like of the rows above them, or of all below.
+def numbers_and_names(columns: Sequence[Cells], marks: str) -> tuple[Floats, list[Cells]]:
+    """A table's numbers (n, J), and the columns that may name its rows.
 
     Parameters
     ----------
     columns : the table
     marks : the decimal marks that its numbers may use, likeliest first
     """
-    n_rows = len(columns[0].codes)
-    is_summary = np.zeros(n_rows, bool)
     figures = [_figures(column, marks) for column in columns]
-    numbers = np.array([found for found in figures if found is not None]).T
+    numbers = np.array([found for found in figures if found is not None], float).T
+    wordy = [column for column, found in zip(columns, figures, strict=True) if found is None]
+    return numbers, [columns[0], *(column for column in wordy[:5] if column is not columns[0])]
+
+
+def find_summaries(numbers: Floats, naming: list[Cells]) -> Mask:
+    """Which rows are totals, means and the like of the rows above them, or of all below."""
+    n_rows = len(naming[0].rows)
+    is_summary = np.zeros(n_rows, bool)
     if not numbers.size or n_rows < 3:
         return is_summary
 
-    wordy = [column for column, found in zip(columns, figures, strict=True) if found is None]
-    naming = [columns[0], *(column for column in wordy[:5] if column is not columns[0])]
     suspects = _suspects(naming, numbers)
     acquitted = Counter[str]()  # by sort of suspect
     ordinary_labels = set()
@@ -84,8 +92,7 @@ def find_summaries(columns: list[Texts], marks: str) -> Mask:
         spans = [own, slice(0, row)] if row else [slice(1, n_rows)]
         if is_inside and not suspect.label:
             spans = [own] if own.stop - own.start <= MAX_GROUP else []
-        groups = (numbers[span][~is_summary[span]] for span in spans)
-        if any(_sums_up(numbers[row], rows, suspect) for rows in groups):
+        if any(_sums_up_span(numbers[row], numbers[at], is_summary[at], suspect) for at in spans):
             is_summary[row] = True
             group = own if row else slice(1, 1)
         else:
@@ -98,8 +105,10 @@ def find_summaries(columns: list[Texts], marks: str) -> Mask:
     return is_summary
 
 
-def _figures(column: Texts, marks: str) -> Floats | None:
+def _figures(column: Cells, marks: str) -> Floats | None:
     """Each row's number, if the column holds mostly numbers."""
+    if isinstance(column, Typed):
+        return np.real(column.values) if column.holds == "number" else None
     if not column.may_be_figures:
         return None
     mark = marks[0]
@@ -110,31 +119,67 @@ def _figures(column: Texts, marks: str) -> Floats | None:
     return column.bounds(mark).upper[column.codes]
 
 
-def _suspects(naming: list[Texts], numbers: Floats) -> dict[int, Suspect]:
+def _suspects(naming: list[Cells], numbers: Floats) -> dict[int, Suspect]:
     """By row, from the columns that may name rows. A stronger reason replaces a weaker."""
-    sizes = np.abs(numbers)
-    leaps = (sizes[2:] > 1.5 * np.fmax(sizes[1:-1], sizes[:-2])).sum(axis=1)
-    large = 2 + np.flatnonzero(leaps >= max(2, 0.66 * numbers.shape[1]))
-    suspects = dict.fromkeys([0, len(numbers) - 1, *large.tolist()], Suspect("size"))
+    last = len(numbers) - 1
+    suspects = dict.fromkeys([0, last], Suspect("size"))
+    if len(_leaps(numbers[-5:])):  # a table of subtotals ends in one
+        suspects |= dict.fromkeys(_leaps(numbers).tolist(), Suspect("size"))
 
-    for column in naming:
-        is_blank = column.blank[column.codes]
-        if is_blank.mean() < 0.34:
+    blanks = [_blanks(column) for column in naming]
+    for is_blank in blanks:
+        if np.count_nonzero(is_blank) < 0.34 * len(is_blank):
             suspects |= dict.fromkeys(np.flatnonzero(is_blank).tolist(), Suspect("blank"))
-    if naming[0].blank[naming[0].codes[-1]]:
-        suspects[len(numbers) - 1] = Suspect("blank", may_be_mean=True)
-    for column in reversed(naming):
-        if column.plain is not None or not _fit(column, "|".join(_LABELS)).any():
-            continue
-        for pattern, statistic in reversed(_LABELS.items()):
-            is_label = _fit(column, pattern) & (column.counts <= max(0.4 * len(numbers), 1))
-            for row in np.flatnonzero(is_label[column.codes]).tolist():
-                suspects[row] = Suspect("label", column.labels[column.codes[row]], statistic)
+    if blanks[0][last]:
+        suspects[last] = Suspect("blank", may_be_mean=True)
+
+    words = [each for each in map(_words, naming) if len(each)]
+    if words and _fit(pa.concat_arrays(words), "|".join(_LABELS)).any():
+        for column in reversed(naming):
+            suspects |= _labelled(column.as_texts()) if len(_words(column)) else {}
     return suspects
 
 
-def _fit(column: Texts, pattern: str) -> Mask:
-    return matches(column.distinct, f"(?i)({pattern}):?")
+def _leaps(numbers: Floats) -> Ints:
+    """The rows that are well above the two before them, in most columns."""
+    sizes = np.abs(numbers)
+    n_leaps = (sizes[2:] > 1.5 * np.fmax(sizes[1:-1], sizes[:-2])).sum(axis=1)
+    return 2 + np.flatnonzero(n_leaps >= max(2, 0.66 * numbers.shape[1]))
+
+
+def _blanks(column: Cells) -> Mask:
+    return column.blank[column.codes] if isinstance(column, Texts) else pd.isna(column.values)
+
+
+def _words(column: Cells) -> pa.Array | list[str]:
+    """The distinct texts of a column that is not plainly numbers."""
+    if isinstance(column, Texts):
+        return column.distinct if column.plain is None else []
+    return pa.array(list(map(str, column.labels)), pa.string()) if column.labels else []
+
+
+def _labelled(column: Texts) -> dict[int, Suspect]:
+    suspects = {}
+    for pattern, statistic in reversed(_LABELS.items()):
+        is_label = _fit(column.distinct, pattern) & (
+            column.counts <= max(0.4 * len(column.codes), 1)
+        )
+        for row in np.flatnonzero(is_label[column.codes]).tolist():
+            suspects[row] = Suspect("label", column.labels[column.codes[row]], statistic)
+    return suspects
+
+
+def _fit(texts: pa.Array, pattern: str) -> Mask:
+    return matches(texts, f"(?i)({pattern}):?")
+
+
+def _sums_up_span(row: Floats, span: Floats, is_summary: Mask, suspect: Suspect) -> bool:
+    """`_sums_up` for a span's own rows, after a quick look that acquits nearly every suspect."""
+    if not suspect.label and not suspect.may_be_mean:
+        nearest = span[-GLANCE:][~is_summary[-GLANCE:]]
+        if not (np.fmax.reduce(np.abs(nearest), initial=0) < MOST_PART * np.abs(row)).any():
+            return False
+    return _sums_up(row, span[~is_summary], suspect)
 
 
 def _sums_up(row: Floats, rows: Floats, suspect: Suspect) -> bool:
@@ -181,7 +226,7 @@ def _chance(row: Floats, rows: Floats) -> Floats:
     """Roughly how often a skewed column has a value this large, and this near the others' sum."""
     nearness = np.maximum(np.abs(row - np.nansum(rows, axis=0)), _rounding(row)) / np.abs(row)
     largeness = np.nanmax(np.abs(rows), axis=0) / np.abs(row)
-    return np.where(largeness < 0.6, np.minimum(2 * nearness, 1) * largeness, 1)
+    return np.where(largeness < MOST_PART, np.minimum(2 * nearness, 1) * largeness, 1)
 
 
 def _is_statistic(row: Floats, rows: Floats, statistic: Statistic, is_lenient: bool) -> Mask:

@@ -1,0 +1,1 @@
+"""The one place that decides which rows are no data: headers, summaries and the like."""

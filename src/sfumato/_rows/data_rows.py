@@ -1,0 +1,59 @@
+"""A table without the rows that are no data, and results put back in the place of every row."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sfumato._columns.sources import Source
+from sfumato._engine.arrays import Ints
+from sfumato._rows.ignored import BLANK, ignored_rows
+
+MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class DataRows:
+    """The rows of data, and by its position in the whole table, why each other row is ignored."""
+
+    source: Source
+    ignored: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, whole: Source, keeps_blanks: bool = False) -> "DataRows":
+        """An array is all data, and so is a Dask frame that is too long to be seen whole."""
+        if not whole.head.is_frame or len(whole.sample()) < whole.n_rows:
+            return cls(whole)
+        ignored = ignored_rows(whole.sample())
+        if keeps_blanks:
+            ignored = without_blanks(ignored)
+        return cls(whole.without(list(ignored)), ignored) if ignored else cls(whole)
+
+    @property
+    def positions(self) -> Ints:
+        """Where each row of data is in the whole table."""
+        return np.delete(np.arange(self.source.n_rows + len(self.ignored)), list(self.ignored))
+
+    def for_every_row(self, values: NDArray, fill: float = 0) -> NDArray:
+        """Values (n, ...) of the rows of data, with `fill` in the places of the others."""
+        if not self.ignored:
+            return values
+        fills = np.full((len(self.ignored), *values.shape[1:]), fill, values.dtype)
+        return np.concatenate([values, fills])[np.argsort([*self.positions, *self.ignored])]
+
+
+def without_blanks(ignored: dict[int, str]) -> dict[int, str]:
+    """The ignored rows that even a model that takes gaps cannot label."""
+    return {row: why for row, why in ignored.items() if why != BLANK}
+
+
+def in_words(ignored: dict[int, str]) -> str:
+    """A count of the rows, with the first few.
+
+    >>> in_words({0: "header", 301: "summary"})
+    '2 rows that are no data, by position: 0 (header), 301 (summary)'
+    """
+    count = "1 row that is" if len(ignored) == 1 else f"{len(ignored):,} rows that are"
+    shown = [f"{row} ({why})" for row, why in ignored.items()][:MOST_SHOWN]
+    more = ", …" if len(ignored) > MOST_SHOWN else ""
+    return f"{count} no data, by position: {', '.join(shown)}{more}"

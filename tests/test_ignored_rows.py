@@ -1,0 +1,140 @@
+"""The rows that the reader leaves out of a file are left out of its frame too."""
+
+from pathlib import Path
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow.csv
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import sfumato
+from sfumato import FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes, Report, datasets, selection
+from sfumato._columns.table import Table
+from sfumato._rows.ignored import ignored_rows
+from sfumato.reading import how_read, read_file
+
+each = pytest.mark.parametrize
+pytestmark = pytest.mark.filterwarnings("ignore:The fit left out")
+CASES = Path(__file__).parent / "cases"
+FORMS = {
+    "pandas": pd.read_csv,
+    "Polars": lambda path: pl.read_csv(path, infer_schema_length=None),
+    "Arrow": pyarrow.csv.read_csv,
+    "Dask": lambda path: dd.from_pandas(pd.read_csv(path), 3),
+}
+
+
+def fit(kind, X, **settings):
+    return kind(2, n_init=2, random_state=0, **settings).fit(X)
+
+
+def assert_as_the_file(kind, path, frame):
+    reading = read_file(path)
+    expected, model = fit(kind, reading.table), fit(kind, frame)
+    rows = reading.cells.index.to_numpy() - 2
+    labels, memberships = np.asarray(model.labels_), np.asarray(model.memberships_)
+    assert list(model.ignored_rows_) == np.setdiff1d(range(len(labels)), rows).tolist()
+    assert_allclose(memberships[rows], expected.memberships_, atol=1e-6)
+    assert_array_equal(np.asarray(model.predict(frame)), labels)
+    return model
+
+
+@each("form", FORMS)
+@each(
+    ("kind", "case"),
+    [
+        (FuzzyKPrototypes, "total_labelled"),
+        (FuzzyKPrototypes, "total_unlabelled"),
+        (FuzzyKMeans, "mean_rows"),
+        (FuzzyKMeans, "subtotals"),
+        (FuzzyKMeans, "lab_units_row"),
+        (FuzzyKModes, "repeated_header"),
+        (FuzzyKModes, "qualtrics_words"),
+        (FuzzyKPrototypes, "qualtrics_numbers"),
+        (FuzzyKPrototypes, "surveymonkey_matrix"),
+    ],
+)
+def test_a_frame_is_clustered_as_its_file_is(kind, case, form):
+    path = CASES / f"{case}.csv"
+    model = assert_as_the_file(kind, path, FORMS[form](path))
+    ignored = list(model.ignored_rows_)
+    assert (np.asarray(model.labels_)[ignored] == -1).all()
+    assert not np.asarray(model.memberships_)[ignored].any()
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """Years, a pasted header, a total, blank rows and a source."""
+    rng = np.random.default_rng(0)
+    body = np.c_[
+        2015 + np.arange(40) % 5, rng.integers(10, 20, (40, 2)) + np.repeat([[0], [30]], 20, 0)
+    ]
+    lines = [",".join(map(str, row)) for row in body]
+    total = f"Total,{body[:, 1].sum()},{body[:, 2].sum()}"
+    names = "year,sold,returned"
+    path = tmp_path / "sheet.csv"
+    path.write_text(
+        "\n".join([names, *lines[:9], names, *lines[9:], total, ",,", ",,", "Source: our shops,,"])
+    )
+    return path
+
+
+@each("kind", [FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes])
+def test_every_sort_of_row_is_counted(sheet, kind):
+    with pytest.warns(UserWarning, match=r"rows that are no data, by position: 9 \(header\)"):
+        model = assert_as_the_file(kind, sheet, pd.read_csv(sheet))
+    assert model.ignored_rows_ == {
+        9: "header",
+        41: "summary",
+        42: "blank",
+        43: "blank",
+        44: "footnote",
+    }
+    assert (model.labels_[42] == -1) == (kind is FuzzyKMeans)  # the others take gaps
+
+
+def test_everything_by_row_follows_the_whole_frame(sheet, tmp_path):
+    X = pd.read_csv(sheet)
+    model = fit(FuzzyKMeans, X, prototype="medoid")
+    assert_allclose(X.iloc[model.medoid_indices_].astype(float), model.cluster_centers_)
+    assert len(model.embed(X)) == len(model.is_outlier(X)) == len(model.is_label_stable(X)) == 45
+    assert model.score(X) == pytest.approx(-model.objective_)
+    weights = np.arange(45) % 3
+    kept = np.flatnonzero(model.labels_ >= 0)
+    plain = FuzzyKMeans(2, random_state=0).fit(
+        X.iloc[kept].astype(int), sample_weight=weights[kept]
+    )
+    assert_allclose(
+        FuzzyKMeans(2, random_state=0).fit(X, sample_weight=weights).cluster_centers_,
+        plain.cluster_centers_,
+    )
+    model.save(tmp_path / "model.json")
+    assert_array_equal(sfumato.load(tmp_path / "model.json").predict(X), model.labels_)
+
+
+def test_reports_and_sweeps_leave_them_out(sheet):
+    X = pd.read_csv(sheet).dropna(how="all")
+    model = fit(FuzzyKPrototypes, X)
+    report = Report(model, X)
+    assert len(report.rows) == 40
+    assert "3 rows that are no data" in report._repr_html_()
+    assert how_read(X)["kind"].equals(how_read(read_file(sheet).table)["kind"])
+    found, expected = (
+        selection.sweep_clusters(model, each, [2], 1) for each in (X, read_file(sheet).table)
+    )
+    assert_allclose(found["silhouette"], expected["silhouette"])
+
+
+def test_a_label_alone_leaves_no_row_out():
+    assert not fit(FuzzyKPrototypes, pd.read_csv(CASES / "resection.csv")).ignored_rows_
+
+
+@each("name", datasets.names())
+def test_no_row_of_real_data_is_left_out_in_any_order(name):
+    X, _ = datasets.load(name)
+    for seed in range(10):
+        rows = X.sample(min(len(X), 15 * 2**seed), random_state=seed)
+        assert set(ignored_rows(Table(rows)).values()) <= {"blank"}
