@@ -12,6 +12,7 @@ it as ``FuzzyKMeans(membership=rule)``. This one lets a row's pull fade with its
 >>> check_rule(cauchy)
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ from sfumato._engine.arrays import TINY, Floats, first_only
 from sfumato._engine.method import Assignment, Rule
 
 __all__ = ["Assignment", "Crisp", "Entropy", "Power", "Rule", "check_rule"]
+
+MOST_SQUARED = 64  # the largest power that is found by repeated squaring
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,7 @@ class Power:
             np.maximum(nearest, TINY, out=nearest)
             np.maximum(d, nearest, out=d)
         closeness = np.divide(nearest, d, out=d)  # at most 1, so its powers cannot overflow
-        if self.m == 2:
-            odds = closeness
-        else:
-            with np.errstate(divide="ignore"):  # −inf is the right logarithm of 0
-                odds = _exp_in_place(np.log(closeness), rate=1 / (self.m - 1))
+        odds = _power(closeness, 1 / (self.m - 1))
         largest = 1 / odds.sum(axis=-2, keepdims=True)  # the membership of the nearest cluster
         u = odds * largest
 
@@ -142,6 +141,24 @@ def check_rule(rule: Rule) -> None:
         raise ValueError(
             "A rule's memberships must not be negative, or sum to over 1 along axis -2 (clusters)."
         )
+
+
+def _power(values: Floats, exponent: float) -> Floats:
+    """values ** exponent, for values from 0 to 1. The usual m, such as 2 or 1.1, need no logarithm.
+
+    >>> _power(np.array([0.5]), 1 / (1.1 - 1)) * 1024
+    array([1.])
+    """
+    whole = round(exponent)
+    if not (whole <= MOST_SQUARED and math.isclose(exponent, whole, rel_tol=1e-14)):
+        with np.errstate(divide="ignore"):  # −inf is the right logarithm of 0
+            return _exp_in_place(np.log(values), rate=exponent)
+    result = values
+    for bit in f"{whole:b}"[1:]:
+        result = np.square(result, out=None if result is values else result)
+        if bit == "1":
+            result *= values
+    return result
 
 
 def _exp_in_place(values: Floats, rate: float) -> Floats:

@@ -62,7 +62,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
 
 @lru_cache(maxsize=1024)
 def _is_nines(value: float) -> bool:
-    return bool(re.fullmatch(r"-?(9+\.0|99+\.9+)", repr(value)))
+    return abs(value) % 10 >= 9 and bool(re.fullmatch(r"-?(9+\.0|99+\.9+)", repr(value)))
 
 
 def _extremes(numbers: np.ndarray) -> set[float]:

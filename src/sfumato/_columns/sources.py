@@ -66,7 +66,7 @@ class LocalSource:
 
 def open_source(X: TableLike, weights: ArrayLike | None = None) -> Source:
     """A table of any kind, with the weights of its rows."""
-    if hasattr(X, "__dask_graph__"):
+    if hasattr(type(X), "__dask_graph__"):
         from sfumato._columns.distributed import DaskSource
 
         return DaskSource.of(X, weights)

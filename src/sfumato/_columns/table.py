@@ -60,8 +60,15 @@ class Table:
         if isinstance(self.data, np.ndarray):
             return list(self.data.swapaxes(0, 1))
         if self.is_all_numbers and self.data.size < COPIED_CELLS and len(set(self._dtypes)) == 1:
-            return list(self.data.to_numpy().T)
+            return list(self.matrix.T)
         return [array_of(column) for _, column in self.data.items()]
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """`data` as one array, for a table that `is_all_numbers`."""
+        if isinstance(self.data, np.ndarray):
+            return self.data
+        return self.data.to_numpy(self._dtypes[0] if len(set(self._dtypes)) == 1 else float)
 
     @cached_property
     def is_all_numbers(self) -> bool:
@@ -254,7 +261,7 @@ class Numbers:
             if isinstance(data, np.ndarray):
                 return list(data.T) if data.ndim == 3 else [data.T]
             if data.size < COPIED_CELLS:
-                return [data.to_numpy(dtype=float).T]
+                return [table.matrix.T]
         columns = [table.bounds(position) for position in self.positions]
         lower, upper = [ends[0] for ends in columns], [ends[-1] for ends in columns]
         return [lower, upper] if any(len(ends) == 2 for ends in columns) else [lower]

@@ -7,7 +7,7 @@ import numpy as np
 
 from sfumato._engine.arrays import Floats, first_lowest
 from sfumato._engine.blocks import Blocks
-from sfumato._engine.method import Method
+from sfumato._engine.method import Method, cluster_sums
 from sfumato._engine.passes import Path, change, gather, leaping_pass, plain_pass
 from sfumato._engine.progress import progress
 
@@ -29,8 +29,7 @@ class Run:
 
     @property
     def cluster_sums(self) -> Floats:
-        """(k, f): the first way of counting rows, where a method has several."""
-        return self.sums.reshape(-1, *self.sums.shape[-2:])[0]
+        return cluster_sums(self.sums)
 
 
 def iterate(

@@ -9,19 +9,18 @@ from scipy.spatial.distance import cdist
 
 from sfumato._engine.arrays import Floats, Ints, first_lowest, safe_divide
 from sfumato._engine.blocks import Blocks
-from sfumato._engine.loop import iterate
-from sfumato._engine.method import Method
-
-SETTLING_PASSES = 2
+from sfumato._engine.passes import gather
+from sfumato._engine.method import Method, cluster_sums
 
 
 def merged_seeds(sample: Blocks, method: Method, seeds: Floats, k: int) -> Floats:
     """Seeds (s, more than k, f) to (s, k, f)."""
-    coefficients = method.first_coefficients(sample, seeds)
+    first = gather(sample, method, method.first_coefficients(sample, seeds))
+    settled = gather(sample, method, method.coefficients(first.sums))
     merged = []
-    for run in iterate(sample, method, coefficients, SETTLING_PASSES, tol=0):
-        sums = run.cluster_sums
-        means = method.coordinates(safe_divide(sums, sums[:, :1]), method.estimate(run.sums))
+    for start in np.split(settled.sums, len(seeds)):
+        sums = cluster_sums(start)
+        means = method.coordinates(safe_divide(sums, sums[:, :1]), method.estimate(start))
         groups = ward_groups(means, sums[:, 0], k)
         merged.append(np.eye(k)[groups].T @ sums)
     sums = np.array(merged)

@@ -35,6 +35,11 @@ class Tally(NamedTuple):
         return Tally(self.sums + other.sums, self.objective + other.objective)
 
 
+def cluster_sums(sums: Floats) -> Floats:
+    """One start's sums (1, ..., k, f) to (k, f): the first of its ways to count rows."""
+    return sums.reshape(-1, *sums.shape[-2:])[0]
+
+
 class Method(ABC, Generic[Parameters]):
     """Says what a cluster is. It holds settings only, and never the state of a fit.
 

@@ -57,6 +57,13 @@ class Slots:
             offset += prod(self.widths[pack].tolist())
         return np.ascontiguousarray(packed.T)
 
+    @cached_property
+    def places(self) -> Ints:
+        """(2, m): each attribute's pack, and its place in that pack."""
+        return np.array(
+            [(at, place) for at, pack in enumerate(self.packs) for place in range(len(pack))]
+        ).T
+
     def _packs(self, packed_levels: int) -> list[list[int]]:
         packs: list[list[int]] = []
         for attribute, width in enumerate(self.widths):
@@ -113,12 +120,16 @@ class OneHot:
         """(r, b) to (r, c)."""
         return self._unpacked(self._by_code @ pull.T)
 
-    def counts(self, labels: Ints, k: int) -> Floats:
+    def counts(self, labels: Ints, k: int, weights: Floats | None) -> Floats:
         """(b,) labels to (k, c): the sums of crisp memberships, at a cost that is free of k."""
-        cells = np.multiply(self.codes, k, dtype=np.intp)
-        cells += labels[:, None]
-        of_codes = np.bincount(cells.ravel(), minlength=self._by_row.shape[1] * k)
-        return self._unpacked(of_codes.reshape(-1, k).astype(float))
+        n_packs = self.codes.shape[1]
+        order = labels.astype(np.min_scalar_type(k)).argsort(kind="stable")
+        pointers = np.r_[0, np.bincount(labels, minlength=k).cumsum() * n_packs].astype(np.int32)
+        data = self._by_row.data if weights is None else weights[order].repeat(n_packs)
+        arrays = data, self.codes.take(order, axis=0).ravel(), pointers
+        # Each cluster is one row that holds all its codes, whose repeats add up.
+        of_codes = sparse.csr_array(arrays, shape=(k, self._by_row.shape[1])).toarray()
+        return self._unpacked(of_codes.T)
 
     def _unpacked(self, of_codes: Floats) -> Floats:
         unpack = self.slots.unpack
@@ -136,9 +147,11 @@ class OneHot:
 
     def _slots_of(self, codes: Ints) -> Ints:
         """Packed codes (r, packs) to each attribute's slot, (r, m)."""
-        if self.slots.unpack is None:
+        unpack = self.slots.unpack
+        if unpack is None:
             return codes
-        return self.slots.unpack[codes.ravel()].indices.reshape(len(codes), -1)
+        pack, place = self.slots.places
+        return unpack.indices[unpack.indptr[codes][:, pack] + place]
 
 
 def worth_packing(n_rows: int) -> int:

@@ -1,6 +1,8 @@
 """From rows to the best run: draw starts, race them on a sample, and finish the winner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +33,7 @@ class Search:
     """The starts for one table and one k, which can be run under any rule."""
 
     blocks: Blocks
-    seeds: Floats  # (s, k, f)
+    seeds: Callable[[], Floats]  # (s, k, f), drawn on first use
     max_iter: int
     tol: float
     seeds_were_drawn: bool = False
@@ -52,25 +54,29 @@ class Search:
         """Draw the seeds by `seeding`, unless it is the seeds (k, f) already."""
         distinct = require_distinct_rows(blocks, n_clusters)
         if not callable(seeding):
-            return cls(blocks, seeding[None], max_iter, tol)
+            return cls(blocks, lambda: seeding[None], max_iter, tol)
 
         race_rows = max(RACE_ROWS, RACE_ROWS_PER_CLUSTER * n_clusters)
         if blocks.n_rows <= 2 * race_rows:
             whole = in_standard_order(all_rows(blocks))
-            seeds = seeding(whole, method, n_clusters, n_starts, rng)
+            seeds = cache(lambda: seeding(whole, method, n_clusters, n_starts, rng))
             return cls(LocalBlocks.of(whole), seeds, max_iter, tol, seeds_were_drawn=True)
 
         parts = [draw_sample(blocks, method, race_rows, int(rng.integers(2**63)))]
         parts += [block.take(np.array([row])) for block, row in distinct]
         drawn = in_standard_order(join(parts))
         sample = LocalBlocks.of(drawn)
-        spare_seeds = seeding(drawn, method, 2 * n_clusters, n_starts, rng)
-        seeds = merged_seeds(sample, method, spare_seeds, n_clusters)
-        return cls(blocks, seeds, max_iter, tol, seeds_were_drawn=True, sample=sample)
+
+        @cache
+        def merged() -> Floats:
+            spare_seeds = seeding(drawn, method, 2 * n_clusters, n_starts, rng)
+            return merged_seeds(sample, method, spare_seeds, n_clusters)
+
+        return cls(blocks, merged, max_iter, tol, seeds_were_drawn=True, sample=sample)
 
     def run(self, method: Method) -> Run:
         """The best run from the seeds."""
-        coefficients = method.first_coefficients(self.sample or self.blocks, self.seeds)
+        coefficients = method.first_coefficients(self.sample or self.blocks, self.seeds())
         if self.sample and self.tol > 0:
             coefficients = self._race(self.sample, method, coefficients)
         return self.finish(method, coefficients)

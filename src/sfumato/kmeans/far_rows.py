@@ -27,6 +27,7 @@ MOST_FAR = 0.25  # of a table's rows; more are no exception
 FEWEST_IN_A_TIGHT_GROUP = 4
 TIGHT = 2.0  # spreads, from one of its rows to the others
 MOST_COMPARED = 2000  # far rows, in the search for a tight group, which is quadratic
+MOST_STRETCH = 2.0  # of one column against another, from one round to the next
 MAX_ROUNDS = 10
 
 
@@ -39,10 +40,28 @@ class Sketch:
     blocks: Blocks
     search: Search
     method: Means
+    start: Floats | None = None  # coefficients to go on from, in place of the search's seeds
 
     @cached_property
     def run(self) -> Run:
-        return replace(self.search, tol=max(self.search.tol, ROUGH_TOL)).run(self.method)
+        search = replace(self.search, tol=max(self.search.tol, ROUGH_TOL))
+        if self.start is None:
+            return search.run(self.method)
+        return search.finish(self.method, self.start)
+
+    def going_on_from(self, earlier: "Sketch") -> "Sketch":
+        """New starts are needed only if far rows took a cluster or much changed the scale."""
+        encoder, before = self.encoder, earlier.encoder
+        if not earlier.spreads.is_major.all() or not np.array_equal(encoder.kept, before.kept):
+            return self
+        stretch = encoder.divisor / before.divisor
+        if stretch.max() > MOST_STRETCH * stretch.min():
+            return self
+        prototypes = earlier.method.estimate(earlier.run.sums)
+        centers, radii = before.decode(prototypes.centers[0], prototypes.radii[0])
+        features = encoder.features((centers - radii).T, (centers + radii).T)
+        seeds = Block(encoder.layout.n_features, features).features(np.arange(len(centers)))
+        return replace(self, start=self.method.distance_from(seeds[None]))
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -97,7 +116,7 @@ def screen(source: Source, sketch_of: Sketcher) -> Sketch:
         if is_circling or found.is_much_like(far) or found.weights.sum() > MOST_FAR * total_weight:
             break
         try:
-            sketch = sketch_of(*_kept_and_near(source, found))
+            sketch = sketch_of(*_kept_and_near(source, found)).going_on_from(sketch)
         except TooFewRowsError:
             break
         far = found

@@ -115,7 +115,9 @@ class IntervalEncoder:
         def make(span: slice) -> Block:
             return table.block(span, self.layout.n_features, self.features(*numbers.block(span)))
 
-        return LocalBlocks(block_spans(len(table), len(self.kept), self.n_clusters), make)
+        # Wide rows are read straight from memory in any case, and long blocks need fewer calls.
+        spans = block_spans(len(table), len(self.kept), self.n_clusters, stretch=4)
+        return LocalBlocks(spans, make)
 
     def features(self, lower: Floats, upper: Floats) -> Floats:
         """Bounds (J, b) to features (f, b). Without radii, ‖r‖² is left off the end."""

@@ -27,14 +27,15 @@ def inner_bounds(survey: Survey) -> tuple[Floats, Floats]:
     ends = [sample.lower] if sample.lower is sample.upper else [sample.lower, sample.upper]
     values = np.hstack([survey.lowest[:, None], *ends, survey.highest[:, None]])
     values.sort(axis=1)
-    widest_step = (values[:, 1:] - values[:, :-1]).max(axis=1)
+    steps = values[:, 1:] - values[:, :-1]
     lowest, highest = survey.lowest.copy(), survey.highest.copy()
-    for at in np.flatnonzero(widest_step > (highest - lowest) / 4):  # others have no such gap
-        distinct = np.unique(values[at])
+    for at in np.flatnonzero(steps.max(axis=1) > (highest - lowest) / 4):  # others have no such gap
+        distinct = values[at][np.append(steps[at] > 0, True)]
         low, high = -last_before_gap(-distinct[::-1]), last_before_gap(distinct)
-        is_outside = (sample.lower[at] < low) | (sample.upper[at] > high)
-        if low < high and sample.weights @ is_outside < FEW * sample.weights.sum():
-            lowest[at], highest[at] = low, high
+        if low < high and high - low < highest[at] - lowest[at]:
+            is_outside = (sample.lower[at] < low) | (sample.upper[at] > high)
+            if sample.weights @ is_outside < FEW * sample.weights.sum():
+                lowest[at], highest[at] = low, high
     return lowest, highest
 
 

@@ -243,8 +243,10 @@ class FuzzyKModes(FuzzyClusterer):
         # Cao's start is not random, so neither is its sample of a large table.
         rng = settings.generator(0 if seeding is starts.cao else self.random_state)
         n_starts = None if self.n_init == "auto" else int(self.n_init)
+        needs_votes = self.multivariate or not method.probabilistic
+        lean = method if needs_votes else WithoutVotes(**vars(method))
         search = Search.prepare(
-            blocks, method, self.n_clusters, seeding, n_starts or 10, rng, self.max_iter, self.tol
+            blocks, lean, self.n_clusters, seeding, n_starts or 10, rng, self.max_iter, self.tol
         )
         if not is_one_of(self.init, ["auto"]):
             return method, search.run(method)
@@ -252,11 +254,10 @@ class FuzzyKModes(FuzzyClusterer):
         rng = settings.generator(0 if self.random_state is None else self.random_state)
         if self.multivariate and method.probabilistic:
             n_starts = n_starts or 1  # these drift, so that their objective does not rank starts
-        if self.multivariate or not method.probabilistic:
-            return method, race(search, method, n_starts, rng)
-        lean = WithoutVotes(**vars(method))
         run = race(search, lean, n_starts, rng)
-        return method, replace(run, sums=lean.with_votes(search.blocks, run.sums))
+        if isinstance(lean, WithoutVotes):
+            run = replace(run, sums=lean.with_votes(search.blocks, run.sums))
+        return method, run
 
     def _given_modes(self) -> Floats:
         table, seeds = self._given_seeds(self.init, self.n_clusters)

@@ -159,11 +159,12 @@ class MultivariateModes(Modes):
 def _hard_sums(block: Block, wins: Mask) -> Floats:
     """Sums (s, k, f) with each row in the first of its winning clusters (s, k, b)."""
     n_starts, k, _ = wins.shape
-    if k < FEWEST_TO_COUNT or n_starts > 1 or block.weights is not None:
+    if k < FEWEST_TO_COUNT or n_starts > 1:
         return block.sums(first_only(wins).astype(float))
     assert block.onehot is not None
     labels = wins[0].argmax(axis=0)
-    return np.column_stack([np.bincount(labels, minlength=k), block.onehot.counts(labels, k)])[None]
+    sizes = np.bincount(labels, block.weights, k)
+    return np.column_stack([sizes, block.onehot.counts(labels, k, block.weights)])[None]
 
 
 def _categories(block: Block) -> Ints:

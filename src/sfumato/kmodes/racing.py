@@ -25,21 +25,19 @@ LEAST_GAIN = 0.003  # of the objective; on wide tables a smaller gain is a fit t
 def race(search: Search, method: Modes, n_starts: int | None, rng: Generator) -> Run:
     """The better of the search's one start and the best of its rivals. None is "as need be"."""
     rows = _without_copies(search.some_rows(method))
-    k = search.seeds.shape[1]
+    k = search.seeds().shape[1]
     if n_starts is not None:
         n_rivals = n_starts - 1
     else:
-        n_rivals = min(
-            MOST_RIVALS, AFFORDABLE_CELLS // (len(rows) * len(method.slots.n_levels) * k)
-        )
-        if (
-            n_rivals < FEWEST_RIVALS
-        ):  # a large table's start, merged from twice the seeds, needs none
+        cells_of_a_rival = len(rows) * len(method.slots.n_levels) * k
+        n_rivals = min(MOST_RIVALS, AFFORDABLE_CELLS // cells_of_a_rival)
+        if n_rivals < FEWEST_RIVALS:
+            # A large table's start, merged from twice the seeds, needs none.
             n_rivals = 0 if search.sample else FEWEST_RIVALS
     if not n_rivals or k == 1:
         return search.run(method)
 
-    seeds = [search.seeds, kmeans_plus_plus(rows, method, k, n_rivals - n_rivals // 2, rng)]
+    seeds = [search.seeds(), kmeans_plus_plus(rows, method, k, n_rivals - n_rivals // 2, rng)]
     if n_rivals > 1:
         seeds.append(random_rows(rows, method, k, n_rivals // 2, rng))
     blocks = LocalBlocks.of(rows)

@@ -32,7 +32,8 @@ class Baseline:
         """Of about 1,000 rows, spread over a table that conforms to the schema."""
         share = SAMPLED_ROWS / source.n_rows
         numbers, codes = zip(*source.reduce(partial(_sample, schema, share), add), strict=True)
-        ordered = np.sort(np.hstack(numbers))  # gaps go last
+        ordered = np.ascontiguousarray(np.hstack(numbers))
+        ordered.sort()  # gaps go last
         n_given = np.count_nonzero(ordered == ordered, axis=1)
         counts: dict[int, Ints] = {
             at: np.bincount(column, minlength=len(labels) + 1)[:-1]
@@ -58,10 +59,13 @@ def _sample(schema: Schema, share: float, table: Table) -> list[tuple[Floats, In
     if share < 1:  # unlike a fixed step, this keeps time with no pattern in the rows
         rows = (rows * _GOLDEN % 1 * len(table)).astype(np.intp)
     ends = [
-        end[:, rows] if isinstance(end, np.ndarray) else [column[rows] for column in end]
+        np.asarray(
+            end[:, rows] if isinstance(end, np.ndarray) else [own[rows] for own in end], float
+        )
         for end in Numbers(table, schema.measured, gaps_allowed=True).ends
     ]
-    midpoints = np.mean(ends, axis=0, dtype=float).reshape(len(schema.measured), len(rows))
+    midpoints = ends[0] if len(ends) == 1 else (ends[0] + ends[1]) / 2
+    midpoints = midpoints.reshape(len(schema.measured), len(rows))
     codes = np.array(schema.codes(table)(rows), np.intp)  # type: ignore[arg-type]
     return [(midpoints, codes.reshape(len(schema.labels), len(rows)))]
 
