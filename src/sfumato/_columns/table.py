@@ -24,6 +24,7 @@ TableLike: TypeAlias = pd.DataFrame | ArrayLike  # or a Polars, Arrow or Dask ta
 
 MAX_COLUMNS = 100_000
 MAX_MAGNITUDE = 1e100  # beyond this, sums of squares can overflow
+MOST_CODES = 32  # whole numbers below this need no hashing
 THREADED_ROWS = 2**14  # shorter columns do not repay a thread
 COPIED_CELLS = 2**20  # a smaller frame is quicker to copy than to visit column by column
 
@@ -166,7 +167,7 @@ class Table:
         return [function(position) for position in positions]
 
     def factorize(self, position: int) -> tuple[Ints, Array]:
-        """A column's codes, with −1 for a missing cell, and the labels that they stand for."""
+        """A column's codes, with −1 for a missing cell, and its labels, some perhaps unused."""
         if position not in self._factorized:
             codes, labels = self._factorize(position)
             smallest_type = np.min_scalar_type(-len(labels) - 1)
@@ -181,6 +182,10 @@ class Table:
             # As integers, short strings need not be turned into objects first.
             codes, labels = pd.factorize(column.view(f"u{column.itemsize}"))
             return codes, labels.view(column.dtype)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
+            column = np.ascontiguousarray(column)
+            if 0 <= column.min() <= column.max() < MOST_CODES:  # they are codes already
+                return column, np.arange(column.max() + 1, dtype=column.dtype)
         try:
             codes, labels = pd.factorize(column)
         except TypeError:

@@ -1,14 +1,14 @@
 """Encoded rows in cache-sized blocks, and the two products that every method is made of."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from sfumato._engine.arrays import Floats, Ints
+from sfumato._engine.arrays import Floats, Ints, Mask, first_only
 from sfumato._engine.onehot import OneHot
 from sfumato._engine.products import product
 from sfumato._engine.threads import thread_map, thread_reduce
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 # Large enough that threads seldom wait for the interpreter lock, small enough to stay in cache.
 BLOCK_CELLS = 2**18
+FEWEST_TO_COUNT = 10  # clusters, from which counting labels is quicker than a sparse product
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,17 @@ class Block:
         if self.onehot is not None:
             sums[:, -len(self.onehot.slots) :] = self.onehot.sums(flat)
         return sums.reshape(*pull.shape[:-1], -1)
+
+    def hard_sums(self, wins: Mask) -> Floats:
+        """Sums (s, k, f) with each row in the first of its winning clusters (s, k, b)."""
+        n_starts, k, _ = wins.shape
+        members = first_only(wins).astype(float)
+        if self.onehot is None or k < FEWEST_TO_COUNT or n_starts > 1:
+            return self.sums(members)
+        sums = replace(self, onehot=None).sums(members)
+        labels = product(members[0].T, np.arange(float(k))).astype(np.int32)  # a quick argmax
+        sums[0, :, -len(self.onehot.slots) :] = self.onehot.counts(labels, k, self.weights)
+        return sums
 
     def weigh(self, values: Floats) -> Floats:
         """Multiply (..., b) by the rows' weights."""

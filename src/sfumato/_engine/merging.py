@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 
 from sfumato._engine.arrays import Floats, Ints, first_lowest, safe_divide
 from sfumato._engine.blocks import Blocks
-from sfumato._engine.passes import gather
 from sfumato._engine.method import Method, cluster_sums
+from sfumato._engine.passes import gather
 
 
 def merged_seeds(sample: Blocks, method: Method, seeds: Floats, k: int) -> Floats:

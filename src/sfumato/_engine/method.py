@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from sfumato._engine.arrays import Floats, Ints, first_only
+from sfumato._engine.arrays import Floats, Ints
 from sfumato._engine.blocks import Block, Blocks
 
 Parameters = TypeVar("Parameters")
@@ -89,8 +89,7 @@ class Method(ABC, Generic[Parameters]):
 
         def of_block(block: Block) -> Floats:
             d = block.dot(coefficients)
-            nearest = first_only(d == d.min(axis=-2, keepdims=True))
-            return block.sums(nearest.astype(float))
+            return block.hard_sums(d == d.min(axis=-2, keepdims=True))
 
         return blocks.reduce(of_block, np.add)
 

@@ -60,9 +60,14 @@ class Slots:
     @cached_property
     def places(self) -> Ints:
         """(2, m): each attribute's pack, and its place in that pack."""
-        return np.array(
-            [(at, place) for at, pack in enumerate(self.packs) for place in range(len(pack))]
-        ).T
+        pairs = [(at, place) for at, pack in enumerate(self.packs) for place in range(len(pack))]
+        return np.array(pairs).T
+
+    @cached_property
+    def codes_of_slots(self) -> sparse.csr_array:
+        """The transpose of `unpack`."""
+        assert self.unpack is not None
+        return self.unpack.T.tocsr()
 
     def _packs(self, packed_levels: int) -> list[list[int]]:
         packs: list[list[int]] = []
@@ -123,17 +128,13 @@ class OneHot:
     def counts(self, labels: Ints, k: int, weights: Floats | None) -> Floats:
         """(b,) labels to (k, c): the sums of crisp memberships, at a cost that is free of k."""
         n_packs = self.codes.shape[1]
-        order = labels.astype(np.min_scalar_type(k)).argsort(kind="stable")
-        pointers = np.r_[0, np.bincount(labels, minlength=k).cumsum() * n_packs].astype(np.int32)
-        data = self._by_row.data if weights is None else weights[order].repeat(n_packs)
-        arrays = data, self.codes.take(order, axis=0).ravel(), pointers
-        # Each cluster is one row that holds all its codes, whose repeats add up.
-        of_codes = sparse.csr_array(arrays, shape=(k, self._by_row.shape[1])).toarray()
-        return self._unpacked(of_codes.T)
+        data = self._by_row.data if weights is None else weights.repeat(n_packs)
+        cells = self.codes.ravel(), labels.repeat(n_packs)
+        of_codes = sparse.coo_array((data, cells), shape=(self._by_row.shape[1], k))
+        return self._unpacked(of_codes.toarray())  # which adds up the repeats of a cell
 
     def _unpacked(self, of_codes: Floats) -> Floats:
-        unpack = self.slots.unpack
-        return (of_codes if unpack is None else unpack.T @ of_codes).T
+        return (of_codes if self.slots.unpack is None else self.slots.codes_of_slots @ of_codes).T
 
     def columns(self) -> Ints:
         """Each attribute's own codes, (m, b)."""

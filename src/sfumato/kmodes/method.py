@@ -13,8 +13,6 @@ from sfumato._engine.onehot import Slots
 from sfumato.kmodes import equations
 from sfumato.rules import Power
 
-FEWEST_TO_COUNT = 10  # clusters, from which counting labels is quicker than a product
-
 
 class Counts(NamedTuple):
     """The paper counts rows in three ways, so sums have shape (s, 3, k, f).
@@ -114,7 +112,7 @@ class WithoutVotes(Modes):
 
     def tally(self, block: Block, coefficients: Floats) -> Tally:
         u, _, loss = self.assign(block, coefficients)
-        fuzzy, hard = block.sums(u), _hard_sums(block, _is_largest(u))
+        fuzzy, hard = block.sums(u), block.hard_sums(_is_largest(u))
         return Tally(np.stack([fuzzy, hard, fuzzy], axis=1), block.weigh(loss).sum(axis=-1))
 
     def with_votes(self, blocks: Blocks, sums: Floats) -> Floats:
@@ -154,17 +152,6 @@ class MultivariateModes(Modes):
             by_category = np.bincount(x.ravel(), v_powered.ravel(), len(self.slots))
             votes[start] = P.pull[start] * by_category
         return Tally(sums, block.weigh(v.loss).sum(axis=-1))
-
-
-def _hard_sums(block: Block, wins: Mask) -> Floats:
-    """Sums (s, k, f) with each row in the first of its winning clusters (s, k, b)."""
-    n_starts, k, _ = wins.shape
-    if k < FEWEST_TO_COUNT or n_starts > 1:
-        return block.sums(first_only(wins).astype(float))
-    assert block.onehot is not None
-    labels = wins[0].argmax(axis=0)
-    sizes = np.bincount(labels, block.weights, k)
-    return np.column_stack([sizes, block.onehot.counts(labels, k, block.weights)])[None]
 
 
 def _categories(block: Block) -> Ints:
