@@ -110,17 +110,15 @@ def join(parts: Sequence[Block]) -> Block:
 def block_spans(n_rows: int, n_columns: int, n_clusters: int, stretch: int = 1) -> list[slice]:
     """Cut rows into blocks. The cuts depend on the shape alone, never on the machine.
 
-    In a table of many blocks, columns count `stretch` times less.
+    Blocks may be `stretch` times as long, while that leaves four of them.
 
     >>> block_spans(40_000, 10, 8)
     [slice(0, 20000, None), slice(20000, 40000, None)]
     """
-
-    def count(cells_in_a_row: int) -> int:
-        most_rows = max(256, BLOCK_CELLS // max(cells_in_a_row, n_clusters, 4))
-        return ceil(n_rows / most_rows)
-
-    n_blocks = max(count(n_columns // (2 * stretch)), min(count(n_columns // 2), 4))
+    cells_in_a_row = max(n_clusters, n_columns // 2, 4)
+    most_rows = max(256, BLOCK_CELLS // cells_in_a_row)
+    n_blocks = ceil(n_rows / most_rows)
+    n_blocks = max(ceil(n_blocks / stretch), min(n_blocks, 4))
     if n_blocks > 2:
         n_blocks = 4 * ceil(n_blocks / 4)  # so that two or four threads get even shares
     length = ceil(n_rows / n_blocks)

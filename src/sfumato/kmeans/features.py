@@ -15,6 +15,7 @@ from sfumato.kmeans import scaling
 from sfumato.kmeans.method import Layout
 from sfumato.kmeans.moments import Survey, centers_and_radii
 
+WIDE = 128  # columns
 SAMPLED_ROWS = 2048  # for the guards of the default scale
 
 
@@ -115,8 +116,9 @@ class IntervalEncoder:
         def make(span: slice) -> Block:
             return table.block(span, self.layout.n_features, self.features(*numbers.block(span)))
 
-        # Wide rows are read straight from memory in any case, and long blocks need fewer calls.
-        spans = block_spans(len(table), len(self.kept), self.n_clusters, stretch=4)
+        # Wide rows come straight from memory in any case, and long blocks need fewer calls.
+        stretch = 4 if len(self.kept) >= max(WIDE, 8 * self.n_clusters) else 1
+        spans = block_spans(len(table), len(self.kept), self.n_clusters, stretch)
         return LocalBlocks(spans, make)
 
     def features(self, lower: Floats, upper: Floats) -> Floats:

@@ -31,5 +31,7 @@ class CategoryEncoder:
             return table.block(span, 1 + len(slots), ones, OneHot(slots, slots.pack(codes(span))))
 
         # Each block pays to unpack its sums, so packed blocks are longer.
-        width = len(slots.packs) * (4 if slots.unpack is None else 1)
-        return LocalBlocks(block_spans(len(table), width, self.n_clusters), make)
+        width, stretch = (
+            (4 * len(slots.packs), 1) if slots.unpack is None else (len(slots.packs), 2)
+        )
+        return LocalBlocks(block_spans(len(table), width, self.n_clusters, stretch), make)
