@@ -13,6 +13,10 @@ from sfumato._engine.threads import thread_map
 
 BATCH_CELLS = 2**17  # memberships at a time, over all the starts of a batch
 
+# glibc keeps freed memory up to twice the largest array yet freed (see mallopt). Without this one,
+# a new process would give a pass's arrays back to the system each time, and take twice as long.
+np.empty(8 * BATCH_CELLS)
+
 
 class Path(NamedTuple):
     """Three successive sums (s, ..., k, f) of each start, and the objective (s,) of `current`."""

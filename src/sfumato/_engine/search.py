@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from math import ceil
 
 import numpy as np
 from numpy.random import Generator
@@ -50,17 +51,27 @@ class Search:
         rng: Generator,
         max_iter: int,
         tol: float,
+        samples_early: bool = False,
     ) -> "Search":
-        """Draw the seeds by `seeding`, unless it is the seeds (k, f) already."""
+        """Draw the seeds by `seeding`, unless it is the seeds (k, f) already.
+
+        Starts race on a sample of a large table and, if it `samples_early`, of a middling one.
+        """
         distinct = require_distinct_rows(blocks, n_clusters)
         if not callable(seeding):
             return cls(blocks, lambda: seeding[None], max_iter, tol)
 
         race_rows = max(RACE_ROWS, RACE_ROWS_PER_CLUSTER * n_clusters)
+        n_merged = n_starts
         if blocks.n_rows <= 2 * race_rows:
             whole = in_standard_order(all_rows(blocks))
+            blocks = LocalBlocks.of(whole)
+            if samples_early and n_starts > 1:
+                race_rows = max(GLANCE_ROWS, RACE_ROWS_PER_CLUSTER * n_clusters)
+                n_merged = ceil(n_starts / 2)
+        if blocks.n_rows <= 2 * race_rows:
             seeds = cache(lambda: seeding(whole, method, n_clusters, n_starts, rng))
-            return cls(LocalBlocks.of(whole), seeds, max_iter, tol, seeds_were_drawn=True)
+            return cls(blocks, seeds, max_iter, tol, seeds_were_drawn=True)
 
         parts = [draw_sample(blocks, method, race_rows, int(rng.integers(2**63)))]
         parts += [block.take(np.array([row])) for block, row in distinct]
@@ -69,8 +80,9 @@ class Search:
 
         @cache
         def merged() -> Floats:
-            spare_seeds = seeding(drawn, method, 2 * n_clusters, n_starts, rng)
-            return merged_seeds(sample, method, spare_seeds, n_clusters)
+            spare_seeds = seeding(drawn, method, 2 * n_clusters, n_merged, rng)
+            plain = spare_seeds[: n_starts - n_merged, :n_clusters]
+            return np.concatenate([merged_seeds(sample, method, spare_seeds, n_clusters), plain])
 
         return cls(blocks, merged, max_iter, tol, seeds_were_drawn=True, sample=sample)
 

@@ -98,7 +98,7 @@ def _repeated_names(table: Table) -> list[int]:
 
 def _summaries(table: Table) -> Ints:
     if table.is_all_numbers:
-        numbers, naming = np.asarray(table.data, float), [table.cells(0)]
+        numbers, naming = table.matrix.astype(float, copy=False), [table.cells(0)]
     else:
         columns = table.map_columns(table.cells, range(len(table.names)))
         numbers, naming = numbers_and_names(columns, ".,")

@@ -295,7 +295,9 @@ class FuzzyKMeans(FuzzyClusterer):
         k, init, rng = self.n_clusters, self.init, settings.generator(self.random_state)
         self._encoder = encoder  # which encodes the given seeds
         seeding = _SEEDINGS[init] if isinstance(init, str) else self._given_seeds(init, k)[1]
-        return Search.prepare(blocks, means, k, seeding, self.n_init, rng, self.max_iter, self.tol)
+        return Search.prepare(
+            blocks, means, k, seeding, self.n_init, rng, self.max_iter, self.tol, samples_early=True
+        )
 
     def _train(self, source: Source) -> tuple[Blocks, Means, Run]:
         fit = self._plan(self._schema).fit(source)
