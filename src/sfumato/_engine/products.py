@@ -42,7 +42,7 @@ def _fill(result: NDArray, a: NDArray, b: NDArray) -> None:
     m, k, n = *a.shape[-2:], b.shape[-1]
     if _is_one_tile(a, b):
         np.matmul(a, b, out=result)
-    elif k > min(max(m, n, SHORTEST_SUM), LONGEST_SUM):
+    elif k > LONGEST_SUM or (k > max(m, n, SHORTEST_SUM) and not _has_wide_tiles(m, k, n)):
         _fill_by_partial_sums(result, a, b)
     elif m > n:
         _fill(result.mT, b.mT, a.mT)
@@ -52,6 +52,11 @@ def _fill(result: NDArray, a: NDArray, b: NDArray) -> None:
         b_tiles, b_rest = _cut(b, width)
         _fill(result_tiles, a[..., None, :, :], b_tiles)
         _fill(result_rest, a, b_rest)
+
+
+def _has_wide_tiles(m: int, k: int, n: int) -> bool:
+    """Whether the result can be cut with the sums left whole, which spares adding up their parts."""
+    return min(m, n) * k * SHORTEST_SIDE <= TILE
 
 
 def _fill_by_partial_sums(result: NDArray, a: NDArray, b: NDArray) -> None:
