@@ -11,6 +11,7 @@ TILE = 400_000  # multiplications, up to which OpenBLAS uses one thread
 LONGEST_SUM = 2**13  # and likewise for the product of two vectors
 SHORTEST_SIDE = 32  # of a tile's result; thinner ones are slow
 SHORTEST_SUM = TILE // SHORTEST_SIDE**2  # that is worth cutting
+FEW_ROWS = 4  # are quicker as vectors, for which BLAS does not first copy the other matrix
 FEWEST_PARTIAL_SUMS = 1024  # for a result half as large, NumPy would keep the interpreter lock
 MOST_PARTIAL_SUMS = 2**18  # cells at a time
 
@@ -23,9 +24,10 @@ def product(a: NDArray, b: NDArray) -> NDArray:
     """
     if b.ndim == 1:
         return product(a, b[:, None])[..., 0]
-    if _is_one_tile(a, b):
-        # Unlike `@`, `dot` releases the interpreter lock even when its result is small.
-        return np.dot(a, b) if a.ndim == b.ndim == 2 else a @ b
+    if a.ndim == b.ndim == 2 and _is_one_tile(a, b):
+        return np.dot(a, b)  # unlike `@`, it releases the interpreter lock for a small result too
+    if not a.size or not b.size:
+        return a @ b
     stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if a.ndim + b.ndim > 4 else ()
     result = np.empty((*stack, a.shape[-2], b.shape[-1]), np.result_type(a, b))
     _fill(result, a, b)
@@ -38,42 +40,48 @@ def _is_one_tile(a: NDArray, b: NDArray) -> bool:
 
 
 def _fill(result: NDArray, a: NDArray, b: NDArray) -> None:
-    """Cut the longest side into a stack of tiles, which NumPy multiplies in one call."""
+    """Cut one side into a stack of tiles, which NumPy multiplies in one call."""
     m, k, n = *a.shape[-2:], b.shape[-1]
     if _is_one_tile(a, b):
+        if m <= FEW_ROWS:
+            result, a, b = result[..., None, :], a[..., None, :], b[..., None, :, :]
         np.matmul(a, b, out=result)
-    elif k > LONGEST_SUM or (k > max(m, n, SHORTEST_SUM) and not _has_wide_tiles(m, k, n)):
-        _fill_by_partial_sums(result, a, b)
+    elif length := _length_of_partial_sums(m, k, n, is_by_row=b.strides[-1] < b.strides[-2]):
+        _fill_by_partial_sums(result, a, b, length)
     elif m > n:
         _fill(result.mT, b.mT, a.mT)
     else:
-        width = _side(m * k, SHORTEST_SIDE)
+        width = max(_room(m * k), SHORTEST_SIDE)
         result_tiles, result_rest = _cut(result, width)
         b_tiles, b_rest = _cut(b, width)
         _fill(result_tiles, a[..., None, :, :], b_tiles)
         _fill(result_rest, a, b_rest)
 
 
-def _has_wide_tiles(m: int, k: int, n: int) -> bool:
-    """Whether the result can be cut with the sums left whole, which spares adding up their parts."""
-    return min(m, n) * k * SHORTEST_SIDE <= TILE
+def _length_of_partial_sums(m: int, k: int, n: int, is_by_row: bool) -> int:
+    """0 if it is better to cut the result, which spares adding up the parts."""
+    longest = min(LONGEST_SUM, k * m * n // FEWEST_PARTIAL_SUMS)
+    if m <= FEW_ROWS and is_by_row and _room(m * n) >= SHORTEST_SIDE:
+        return min(_room(m * n), longest)  # b is then read in the order of its memory
+    leaves_thin_tiles = k > max(m, n, SHORTEST_SUM) and _room(min(m, n) * k) < SHORTEST_SIDE
+    if leaves_thin_tiles or k > LONGEST_SUM:
+        return min(max(_room(m * n), SHORTEST_SUM), longest)
+    return 0
 
 
-def _fill_by_partial_sums(result: NDArray, a: NDArray, b: NDArray) -> None:
-    k, area = a.shape[-1], a.shape[-2] * b.shape[-1]
-    width = min(_side(area, SHORTEST_SUM), LONGEST_SUM, k * area // FEWEST_PARTIAL_SUMS)
-    a_tiles, a_rest = _cut(a, width)
-    b_tiles, b_rest = _cut(b.mT, width)
+def _fill_by_partial_sums(result: NDArray, a: NDArray, b: NDArray, length: int) -> None:
+    a_tiles, a_rest = _cut(a, length)
+    b_tiles, b_rest = _cut(b.mT, length)
     _fill(result, a_rest, b_rest.mT)
     n_at_once = max(MOST_PARTIAL_SUMS // max(result.size, 1), 1)
-    for first in range(0, k // width, n_at_once):
+    for first in range(0, a_tiles.shape[-3], n_at_once):
         some = np.s_[..., first : first + n_at_once, :, :]
         result += product(a_tiles[some], b_tiles[some].mT).sum(axis=-3)
 
 
-def _side(area: int, least: int) -> int:
+def _room(area: int) -> int:
     """The third side of a tile, from the product of the other two."""
-    return max(TILE // max(area, 1), least) // 8 * 8  # BLAS works in runs of 4 or 8
+    return TILE // max(area, 1) // 8 * 8  # BLAS works in runs of 4 or 8
 
 
 def _cut(matrix: NDArray, width: int) -> tuple[NDArray, NDArray]:

@@ -13,7 +13,8 @@ from sfumato._columns.sources import Source
 from sfumato._columns.table import Numbers, Table
 from sfumato._engine.arrays import Floats, Ints
 
-SAMPLED_ROWS = 1000
+SAMPLED_ROWS, FEWEST_ROWS = 1000, 250
+SAMPLED_CELLS = 250_000  # which a wide table reaches with fewer rows
 LEVELS = np.arange(1, 100, 2) / 100  # of the percentiles; the extremes would be single rows' values
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -29,11 +30,11 @@ class Baseline:
 
     @classmethod
     def of(cls, source: Source, schema: Schema) -> "Baseline":
-        """Of about 1,000 rows, spread over a table that conforms to the schema."""
-        share = SAMPLED_ROWS / source.n_rows
+        """Of up to 1,000 rows, spread over a table that conforms to the schema."""
+        n_rows = min(SAMPLED_ROWS, max(SAMPLED_CELLS // len(schema.names), FEWEST_ROWS))
+        share = n_rows / source.n_rows
         numbers, codes = zip(*source.reduce(partial(_sample, schema, share), add), strict=True)
-        ordered = np.ascontiguousarray(np.hstack(numbers))
-        ordered.sort()  # gaps go last
+        ordered = np.sort(np.hstack(numbers))  # gaps go last
         n_given = np.count_nonzero(ordered == ordered, axis=1)
         counts: dict[int, Ints] = {
             at: np.bincount(column, minlength=len(labels) + 1)[:-1]
