@@ -108,7 +108,6 @@ def fits(tables: Tables) -> Iterator[Measurement]:
             "fuzzy-c-means": best_time(lambda X=X, k=k: fcm(X, k, n_init=10).centers),
             "scikit-fuzzy": best_time(lambda X=X, k=k: skfuzzy_best(X, k)[0]),
         }
-        hard = best_time(partial(KMeans(k, n_init=10, random_state=0).fit, X))
         for form, table, settings in [
             ("m = 2", X, M2),
             ("defaults, frame", pd.DataFrame(X).add_prefix("x"), {}),
@@ -125,6 +124,7 @@ def fits(tables: Tables) -> Iterator[Measurement]:
             yield Measurement(work, OURS, seconds, reached)
             for name, (seconds, centers) in rivals.items():
                 yield Measurement(work, name, seconds, quality(centers), target)
+            seconds, hard = best_time(partial(KMeans(k, n_init=10, random_state=0).fit, table))
             yield Measurement(
-                work, "hard KMeans", hard[0], f"ARI {ari(groups, hard[1].labels_):.3f}", 1
+                work, "hard KMeans", seconds, f"ARI {ari(groups, hard.labels_):.3f}", 1
             )

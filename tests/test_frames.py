@@ -211,14 +211,50 @@ def test_a_code_for_a_gap_may_first_appear_in_predict():
     )
     model = fit(FuzzyKPrototypes, X)
     later = X.assign(age=X["age"].mask(X.index < 4, -999))
-    with pytest.warns(UserWarning, match=r"'age': -999 is read as missing \(4 cells\)"):
+    with pytest.warns(UserWarning, match=r"'age': -999 is read as missing"):
         assert_allclose(
             model.predict_proba(later), model.predict_proba(later.replace(-999, np.nan))
         )
     # Alone among low scores 99 looks like a code, but the fit saw it as a score.
     few = pd.DataFrame({"age": 45, "score": [92, 93, 99, 99]})
     assert_allclose(model.predict_proba(few)[2], model.predict_proba(few[2:3])[0])
-    assert fit(FuzzyKPrototypes, X.astype("Float64")).is_outlier(later)[:4].all()
+    assert model.is_outlier(later)[:4].all()
+    declared = fit(FuzzyKPrototypes, X.astype("Float64"))
+    assert declared.score(later) < declared.score(later.replace(-999, np.nan)) - 10
+
+
+@pytest.mark.filterwarnings("ignore:Column .* is read as missing")
+def test_a_new_code_is_a_gap_whatever_rows_are_beside_it():
+    X = pd.DataFrame(
+        {"age": 30.5 + 30 * GROUPS + np.arange(90) % 7, "score": GROUPS + np.arange(90) / 400}
+    )
+    model = fit(FuzzyKPrototypes, X)
+    expected = model.predict_proba(X.assign(age=np.nan))
+    coded = X.assign(age=np.float32(-999.9))
+    assert_allclose(model.predict_proba(coded), expected)
+    assert_allclose(model.predict_proba(coded[:1]), expected[:1])
+    assert_allclose(model.predict_proba(dd.from_pandas(coded, 9)).compute(), expected)
+    X.loc[1, "age"] = -999  # once, and so a far row in the fit
+    model = fit(FuzzyKPrototypes, X)
+    assert_allclose(model.predict_proba(X), model.memberships_)
+
+
+def test_a_category_matches_its_text_but_not_another_unit():
+    bands = pd.DataFrame(
+        {"band": pd.cut(6 * GROUPS + 1, [0, 5, 10]), "mass": np.where(GROUPS, "5 kg", "10 kg")}
+    )
+    model = fit(FuzzyKModes, bands)
+    assert_array_equal(model.predict(bands.astype(str)), model.labels_)
+    with pytest.raises(ValueError, match=r"'mass'.*never saw"):
+        model.predict(bands.replace({"5 kg": "5 lb", "10 kg": "10 lb"}))
+
+
+def test_an_accountants_dash_is_zero_on_its_own():
+    X = pd.DataFrame(
+        {"paid": [" $ -   ", *(f" $ {40 * group + i / 9:.2f} " for i, group in enumerate(GROUPS))]}
+    )
+    model = fit(FuzzyKMeans, X)
+    assert_allclose(model.predict_proba(X[:1]), model.predict_proba(pd.DataFrame({"paid": [0]})))
 
 
 def test_the_schema_records_the_order_as_plain_data():

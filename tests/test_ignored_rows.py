@@ -17,10 +17,11 @@ from sfumato._rows.ignored import ignored_rows
 from sfumato.reading import how_read, read_file
 
 each = pytest.mark.parametrize
-pytestmark = pytest.mark.filterwarnings("ignore:The fit left out")
+pytestmark = pytest.mark.filterwarnings("ignore:Left out")
 CASES = Path(__file__).parent / "cases"
 FORMS = {
     "pandas": pd.read_csv,
+    "pandas on Arrow": lambda path: pd.read_csv(path, dtype_backend="pyarrow"),
     "Polars": lambda path: pl.read_csv(path, infer_schema_length=None),
     "Arrow": pyarrow.csv.read_csv,
     "Dask": lambda path: dd.from_pandas(pd.read_csv(path), 3),
@@ -39,6 +40,8 @@ def assert_as_the_file(kind, path, frame):
     assert list(model.ignored_rows_) == np.setdiff1d(range(len(labels)), rows).tolist()
     assert_allclose(memberships[rows], expected.memberships_, atol=1e-6)
     assert_array_equal(np.asarray(model.predict(frame)), labels)
+    if len(reading.recipe["header"]) == 1:  # or else the frame has other names
+        assert_array_equal(np.asarray(expected.predict(frame)), labels)
     return model
 
 
@@ -115,17 +118,70 @@ def test_everything_by_row_follows_the_whole_frame(sheet, tmp_path):
     assert_array_equal(sfumato.load(tmp_path / "model.json").predict(X), model.labels_)
 
 
-def test_reports_and_sweeps_leave_them_out(sheet):
+def test_reports_leave_them_out(sheet):
     X = pd.read_csv(sheet).dropna(how="all")
     model = fit(FuzzyKPrototypes, X)
     report = Report(model, X)
     assert len(report.rows) == 40
     assert "3 rows that are no data" in report._repr_html_()
     assert how_read(X)["kind"].equals(how_read(read_file(sheet).table)["kind"])
+
+
+def test_other_columns_and_other_readers_do_not_hide_them(sheet):
+    X = pd.read_csv(sheet)
+    model = fit(FuzzyKPrototypes, X)
+    for other in (X.assign(source="north"), pyarrow.csv.read_csv(sheet)):
+        assert fit(FuzzyKPrototypes, other).ignored_rows_ == model.ignored_rows_
+    assert_array_equal(model.predict(X.iloc[:, ::-1].assign(n=range(45))), model.labels_)
+
+
+def test_indices_do_not_count_them(sheet):
+    X, table = pd.read_csv(sheet), read_file(sheet).table
     found, expected = (
-        selection.sweep_clusters(model, each, [2], 1) for each in (X, read_file(sheet).table)
+        selection.sweep_clusters(FuzzyKPrototypes(random_state=0), each, [2], 1)
+        for each in (X, table)
     )
-    assert_allclose(found["silhouette"], expected["silhouette"])
+    pd.testing.assert_frame_equal(found, expected)
+    assert fit(FuzzyKMeans, X).xie_beni(X) == pytest.approx(fit(FuzzyKMeans, table).xie_beni(table))
+
+
+def shops():
+    rng = np.random.default_rng(0)
+    numbers = pd.DataFrame(
+        rng.normal([130, 28, 40], [30, 5, 10], (60, 3)).round(1), columns=["a", "b", "c"]
+    )
+    return numbers.set_axis([f"shop {i}" for i in range(60)])
+
+
+def test_the_margins_and_statistics_that_pandas_adds():
+    X = shops().set_axis([2020, 2021, 2022], axis="columns")
+    assert list(ignored_rows(Table(pd.concat([X, X.describe()])))) == [*range(60, 68)]
+    assert list(ignored_rows(Table(pd.concat([X, X.sum().to_frame("All").T])))) == [60]
+
+
+@each("label", ["{} total", "{}"])
+def test_subtotals_above_their_groups(tmp_path, label):
+    X = shops()
+    groups = {"North": X[:20], "South": X[20:45], "West": X[45:]}
+    parts = [
+        pd.concat([rows.sum().to_frame(label.format(name)).T, rows])
+        for name, rows in groups.items()
+    ]
+    pivot = pd.concat([*parts, X.sum().to_frame("Grand Total").T]).round(1)
+    assert list(ignored_rows(Table(pivot))) == [0, 21, 47, 63]
+    pivot.to_csv(tmp_path / "pivot.csv", index_label="shop")
+    assert len(read_file(tmp_path / "pivot.csv").table) == 60
+
+
+def test_rows_that_only_resemble_them_stay():
+    X = shops().reset_index(names="shop")
+    near_the_mean = X.copy()
+    near_the_mean.loc[59] = ["Media Markt", *(X[["a", "b"]].mean().add([2, 0.4])).round(1), 12]
+    unfinished = X.copy()
+    unfinished.loc[58:, ["a", "b", "c"]] = np.nan
+    answers = pd.DataFrame({"name": [None, *X["shop"]], "pet": ["Fish", *["Cat", "Dog"] * 30]})
+    for frame in (near_the_mean, unfinished, answers):
+        assert not ignored_rows(Table(frame))
 
 
 def test_a_label_alone_leaves_no_row_out():

@@ -35,7 +35,7 @@ VARIANTS = [
     FuzzyKPrototypes("auto", random_state=0),
     FuzzyKPrototypes(1),
 ]
-OF_ROWS = {"labels_", "memberships_", "medoid_indices_"}
+OF_ROWS = {"labels_", "memberships_", "medoid_indices_", "ignored_rows_"}
 METHODS = ["predict_proba", "predict", "embed", "score", "is_outlier", "bic"]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -23,7 +23,7 @@ from sfumato._engine.loop import Run
 from sfumato._engine.method import Method
 from sfumato._engine.passes import tally_all
 from sfumato._engine.threads import threads
-from sfumato._rows.data_rows import DataRows, in_words, without_blanks
+from sfumato._rows.data_rows import DataRows, in_words
 from sfumato._settings import is_number, require, require_count
 from sfumato.rules import Power
 from sfumato.saving.baseline import Baseline, origin_of
@@ -44,6 +44,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
     _method: Method
     _parameters: object  # what `_method.estimate` gives
     _weights_are_counts = True
+    _takes_gaps = True
 
     @abstractmethod
     def _check_settings(self) -> None: ...
@@ -143,7 +144,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         float
         """
         with threads():
-            blocks = self._reopen(X, sample_weight).source.blocks(self._encoder.blocks)
+            source = self._with_new_gaps(self._reopen(X, sample_weight).source)
+            blocks = source.blocks(self._encoder.blocks)
             return -float(tally_all(blocks, self._method, self._coefficients).objective[0])
 
     def embed(self, X: TableLike) -> Floats:
@@ -161,7 +163,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         with threads():
             rows = self._reopen(X)
-            blocks = rows.source.blocks(self._encoder.blocks)
+            blocks = self._with_new_gaps(rows.source).blocks(self._encoder.blocks)
             any_point = np.zeros((1, self._n_features))
             width = self._method.coordinates(any_point, self._parameters).shape[1]
             of_block = partial(_coordinates, self._method, self._parameters)
@@ -201,7 +203,8 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         from sfumato.metrics.validity import xie_beni  # slow to import, and seldom needed
 
-        points, u = self.embed(X), self.predict_proba(X)
+        kept = self._reopen(X).positions
+        points, u = self.embed(X)[kept], self.predict_proba(X)[kept]
         rule = self._method.rule
         m = rule.m if isinstance(rule, Power) else 2.0
         return xie_beni(points, u, self._embedded_prototypes(points, u), m)
@@ -234,31 +237,25 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         self.stop_reason_ = run.stop_reason
         self.converged_ = run.stop_reason == "converged"
 
+        self._baseline = Baseline.of(source, self._schema)
+        if (as_later := self._with_new_gaps(source)) is not source:  # so that `predict` agrees
+            blocks = as_later.blocks(self._encoder.blocks)
         of_block = partial(_memberships, self._method, self._coefficients)
         self.memberships_ = blocks.stack(of_block, (self._coefficients.shape[1],))
         self.labels_ = self._label(source, blocks)
         del blocks  # the encoded copy, which need not outlive its use
         self._describe(source, run)
-        self._baseline = Baseline.of(source, self._schema)
         if rows.ignored:
-            self._take_in_ignored_rows(X, rows)
+            self._follow_whole_table(rows)
+            self.memberships_, self.labels_ = self.predict_proba(X), self.predict(X)
         return run
 
-    def _take_in_ignored_rows(self, X: TableLike, rows: DataRows) -> None:
-        """Make the results that are by row follow the whole table."""
-        self.memberships_, self.labels_ = self.predict_proba(X), self.predict(X)
-        if unlabelled := self._unlabelled_rows:
-            message = f"The fit left out {in_words(unlabelled)}. The label there is −1."
-            warnings.warn(message, stacklevel=4)
+    def _follow_whole_table(self, rows: DataRows) -> None:
+        """Turn any fitted positions among the rows of data into positions in the whole table."""
 
-    @property
-    def _takes_gaps(self) -> bool:
-        return self.__sklearn_tags__().input_tags.allow_nan
-
-    @property
-    def _unlabelled_rows(self) -> dict[int, str]:
-        ignored = self.ignored_rows_
-        return without_blanks(ignored) if ignored and self._takes_gaps else ignored
+    def _with_new_gaps(self, source: Source) -> Source:
+        """A conforming table, in which a model that takes gaps may find codes for more."""
+        return source
 
     def _train(self, source: Source) -> tuple[Blocks, Method, Run]:
         """Learn the encoder, and solve the rows that it encodes."""
@@ -294,21 +291,18 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             return source.map(partial(_heavier, n_rows / weight))
         return source
 
-    def _data_rows(self, source: Source) -> DataRows:
-        """Only a model that met totals or the like in its fit looks for them in later tables."""
-        return DataRows.of(source, self._takes_gaps) if self._unlabelled_rows else DataRows(source)
-
     def _reopen(self, X: TableLike, sample_weight: ArrayLike | None = None) -> DataRows:
+        """A later table's rows of data, with their columns as the fit had them."""
         check_is_fitted(self)
         source = open_source(X, sample_weight)
         if not (self._schema.from_frame and source.head.is_frame):  # names are matched, not counted
             validate_data(self, source.head.data, reset=False, skip_check_array=True)
-        rows = self._data_rows(source)
-        return DataRows(self._conform(rows.source), rows.ignored)
-
-    def _conform(self, source: Source) -> Source:
-        """A later table, with its columns as the fit had them."""
-        return self._schema.conform(source)
+        rows = DataRows.of(source, self._schema.inputs, keeps_blanks=self._takes_gaps)
+        if rows.ignored:
+            warnings.warn(
+                f"Left out {in_words(rows.ignored)}. The label there is −1.", stacklevel=4
+            )
+        return DataRows(self._schema.conform(rows.source), rows.ignored)
 
     def _per_row(
         self,
@@ -317,11 +311,13 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         shape: tuple[int, ...],
         dtype: DTypeLike = float,
         fill: int = 0,
+        finds_gaps: bool = True,
     ) -> NDArray:
         """Stack `function(method, coefficients, block)`, of shape (b, *shape), over X."""
         with threads():
             rows = self._reopen(X)
-            blocks = rows.source.blocks(self._encoder.blocks)
+            source = self._with_new_gaps(rows.source) if finds_gaps else rows.source
+            blocks = source.blocks(self._encoder.blocks)
             of_block = partial(function, self._method, self._coefficients)
             return rows.for_every_row(blocks.stack(of_block, shape, dtype), fill)
 

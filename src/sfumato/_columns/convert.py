@@ -133,6 +133,8 @@ def meanings_of(labels: Sequence[Hashable], role: Role) -> list[Hashable]:
     if role.kind not in MEASURED or not worded:
         return meanings
     texts = Texts("", *Texts.encode(pa.array([str(labels[at]) for at in worded])), ())
+    if role.unit and texts.figures.unit not in ("", role.unit):
+        return meanings
     lower, upper, ranged = texts.bounds(role.decimal)
     lower = np.where(np.isneginf(lower), 0, lower)
     for at, code in zip(worded, texts.codes, strict=True):

@@ -95,10 +95,17 @@ class DaskSource:
         head = Table(delayed(_rows)(tables[0], slice(1)).compute())
         return cls(tables, [n for n in lengths if n], head, sum(lengths))
 
+    @property
+    def is_all_in_sample(self) -> bool:
+        return self._step == 1
+
+    @property
+    def _step(self) -> int:
+        return math.ceil(self.n_rows / min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.head.names)))
+
     def sample(self) -> Table:
         if self.sampled is None:
-            n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.head.names))
-            evenly = slice(None, None, math.ceil(self.n_rows / n_rows))
+            evenly = slice(None, None, self._step)
             parts = dask.compute(*(delayed(_rows)(table, evenly) for table in self.tables))
             self.sampled = Table(pd.concat(parts) if self.head.is_frame else np.concatenate(parts))
         return self.sampled

@@ -7,7 +7,7 @@ import numpy as np
 
 from sfumato._columns.convert import answers_of, meanings_of
 from sfumato._columns.roles import MEASURED, Role
-from sfumato._columns.spelling import GAP_MARKS, Mask
+from sfumato._columns.spelling import GAP_MARKS, Mask, meaning
 from sfumato._columns.survey import MAX_LEVELS, Levels
 from sfumato._columns.table import Table
 from sfumato._engine.arrays import Ints
@@ -73,6 +73,9 @@ def _by_meaning(exact: dict[Hashable, int], role: Role) -> dict[Hashable, int]:
     """Codes by meaning. Short labels such as F match in any case, unless case tells two apart."""
     meanings = meanings_of(list(exact), role)
     by_meaning = dict(zip(reversed(meanings), reversed(exact.values()), strict=True))
+    for label, code in exact.items():  # as it comes back from a text file
+        if label is not None:
+            by_meaning.setdefault(meaning(str(label)), code)
     lower = {said.lower(): code for said, code in by_meaning.items() if isinstance(said, str)}
     if len(lower) == sum(isinstance(said, str) for said in by_meaning):
         by_meaning.update(lower.items())

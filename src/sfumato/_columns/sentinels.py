@@ -41,7 +41,7 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
             # A ceiling, such as 100 or 255, is the extreme of many columns and far from few.
             recurs = n_columns[value] > max(1, n_extreme[value] / 2 if value > 0 else 0)
             repeats = bool(np.count_nonzero(numbers == value) > 1)
-            if _is_nines(value):
+            if is_nines(value):
                 is_far = value < 0 or (value > 9 and distance >= 2)
                 is_code = (repeats and (recurs or is_far)) or (recurs and abs(value) > 99)
             else:
@@ -61,8 +61,9 @@ def find_sentinels(columns: Sequence[np.ndarray]) -> list[tuple[float, ...]]:
 
 
 @lru_cache(maxsize=1024)
-def _is_nines(value: float) -> bool:
-    return abs(value) % 10 >= 9 and bool(re.fullmatch(r"-?(9+\.0|99+\.9+)", repr(value)))
+def is_nines(value: float) -> bool:
+    text = repr(value) if value.is_integer() else f"{value:.7g}"  # the digits of single precision
+    return abs(value) % 10 >= 9 and bool(re.fullmatch(r"-?(9+\.0|99+\.9+)", text))
 
 
 def _extremes(numbers: np.ndarray) -> set[float]:
@@ -70,12 +71,12 @@ def _extremes(numbers: np.ndarray) -> set[float]:
     if not len(numbers) or numbers.dtype.kind == "c":
         return set()
     ends = {float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))}
-    return {end for end in ends if (end < 0 or end >= 9) and (end.is_integer() or _is_nines(end))}
+    return {end for end in ends if (end < 0 or end >= 9) and (end.is_integer() or is_nines(end))}
 
 
 def _is_suspect(numbers: np.ndarray, ends: set[float], n_extreme: Counter[float]) -> bool:
     """A quick look, which spares most columns a sort."""
-    return any(_is_nines(end) or n_extreme[end] > 1 for end in ends)
+    return any(is_nines(end) or n_extreme[end] > 1 for end in ends)
 
 
 def _outlying(numbers: np.ndarray, n_extreme: Counter[float]) -> dict[float, float]:
@@ -84,7 +85,7 @@ def _outlying(numbers: np.ndarray, n_extreme: Counter[float]) -> dict[float, flo
     distinct = np.sort(found[np.isfinite(found)]).tolist()
 
     def may_be_code(value: float) -> bool:
-        is_near_nines = any(_is_nines(value + step) for step in (0, 1, 2))
+        is_near_nines = any(is_nines(value + step) for step in (0, 1, 2))
         is_telling = value < 0 or n_extreme[value] > 1 or value in (77, 88, 777, 888)
         return is_near_nines or (is_telling and value.is_integer())
 
@@ -103,7 +104,7 @@ def _outlying(numbers: np.ndarray, n_extreme: Counter[float]) -> dict[float, flo
 
 def _distance(value: float, rest: list[float]) -> float:
     """How far a value is from the sorted others, in their ranges; 0 if it is one of their kind."""
-    is_on_a_scale = len(rest) == 2 and not _is_nines(value)  # −1, 0 and 1
+    is_on_a_scale = len(rest) == 2 and not is_nines(value)  # −1, 0 and 1
     is_a_price = value > 0 and rest[-1] % 10 == rest[-2] % 10 == 9  # 299, 499 and 999
     if is_on_a_scale or is_a_price:
         return 0

@@ -19,6 +19,9 @@ class Source(Protocol):
     head: Table  # at least the first row, for the names of the columns
     n_rows: int
 
+    @property
+    def is_all_in_sample(self) -> bool: ...
+
     def sample(self) -> Table:
         """Rows enough to tell what each column is: all of them, if they are in memory."""
 
@@ -41,6 +44,8 @@ class Source(Protocol):
 class LocalSource:
     """A `Source` of one partition, in this process."""
 
+    is_all_in_sample = True
+
     def __init__(self, table: Table) -> None:
         self.head = table
         self.n_rows = len(table)
@@ -52,7 +57,8 @@ class LocalSource:
         return LocalSource(self.head.without(rows))
 
     def map(self, function: Callable[[Table], Table]) -> Source:
-        return LocalSource(function(self.head))
+        table = function(self.head)
+        return self if table is self.head else LocalSource(table)
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return function(self.head)

@@ -145,6 +145,8 @@ def figures_of(texts: pa.Array) -> Figures:
     """
     if not _is_ascii(texts):
         texts = pa.array([text.translate(_TO_ASCII) for text in texts.to_pylist()])
+    if pc.any(pc.ends_with(texts, "-")).as_py():
+        texts = pc.replace_substring_regex(texts, rf"^({_CURRENCY}) *-$", r"\1 0")  # as accounts do
     # A currency may stand on some cells only, as in accounts. A lone "12 kg" is a stray.
     sample = texts.take(np.arange(0, len(texts), 1 + len(texts) // 1000))
     before, after = pc.extract_regex(sample, _WITH_UNIT).flatten()
@@ -153,7 +155,6 @@ def figures_of(texts: pa.Array) -> Figures:
     if count < len(sample) * (0.8 if len(sample) > 12 else 1):
         suffix = ""
     if currency:
-        texts = pc.replace_substring_regex(texts, rf"^\Q{currency}\E *-$", "0")  # as accounts do
         texts = pc.replace_substring_regex(texts, rf"\Q{currency}\E *", "")
     if suffix:
         texts = pc.replace_substring_regex(texts, rf"([\d\])]) ?\Q{suffix}\E( ?[-)]|$)", r"\1\2")

@@ -66,7 +66,7 @@ class Table:
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        """`data` as one array, for a table that `is_all_numbers`."""
+        """`data` as one array, for a small table that `is_all_numbers`."""
         if isinstance(self.data, np.ndarray):
             return self.data
         return self.data.to_numpy(self._dtypes[0] if len(set(self._dtypes)) == 1 else float)
@@ -112,6 +112,14 @@ class Table:
             if id(self.columns[at]) in places
         }
         return table
+
+    def narrowed_to(self, names: Sequence[Hashable]) -> "Table":
+        """The frame with those of some columns that it has, in their order; or else itself."""
+        if names == self.names or not any(name in self.positions for name in names):
+            return self
+        positions = [at for name in names for at in self.positions.get(name, ())]
+        assert isinstance(self.data, pd.DataFrame)
+        return Table(self.data.iloc[:, positions])
 
     def with_weights(self, weights: Floats) -> "Table":
         """The same rows under other weights."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from math import ceil
+from math import ceil, isclose
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +21,7 @@ from sfumato._engine.starts import Seeding
 RACE_ROWS = 4096
 RACE_ROWS_PER_CLUSTER = 128
 HEAT_TOL = 1e-2  # enough to tell which start will end lowest
+SAME_OPTIMUM = 1e-5  # the relative difference of two objectives
 GLANCE_ROWS = 1024
 ROUGH_TOL = 1e-3  # for a stage that only prepares the next
 
@@ -124,11 +125,20 @@ class Search:
     def _race(self, sample: Blocks, method: Method, coefficients: Floats) -> Floats:
         """Run every start on the sample, and let the whole table pick the winner: (1, k, f)."""
         runs = iterate(sample, method, coefficients, self.max_iter, max(self.tol, ROUGH_TOL))
-        finalists = method.coefficients(np.concatenate([run.sums for run in runs]))
+        finalists = method.coefficients(np.concatenate([run.sums for run in _distinct(runs)]))
         if len(finalists) == 1:
             return finalists
         winner = first_lowest(tally_all(self.blocks, method, finalists).objective)
         return finalists[winner, None]
+
+
+def _distinct(runs: list[Run]) -> list[Run]:
+    """Without the starts that have met an earlier one, as most do."""
+    kept: list[Run] = []
+    for run in runs:
+        if not any(isclose(run.objective, other.objective, rel_tol=SAME_OPTIMUM) for other in kept):
+            kept.append(run)
+    return kept
 
 
 def require_distinct_rows(blocks: Blocks, n_clusters: int) -> list[tuple[Block, int]]:

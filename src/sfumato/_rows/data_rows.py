@@ -1,5 +1,6 @@
 """A table without the rows that are no data, and results put back in the place of every row."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,13 +21,18 @@ class DataRows:
     ignored: dict[int, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, whole: Source, keeps_blanks: bool = False) -> "DataRows":
-        """An array is all data, and so is a Dask frame that is too long to be seen whole."""
-        if not whole.head.is_frame or len(whole.sample()) < whole.n_rows:
+    def of(
+        cls, whole: Source, columns: Sequence[Hashable] = (), keeps_blanks: bool = False
+    ) -> "DataRows":
+        """An array is all data, and so is a Dask frame that is too long to be seen whole.
+
+        Rows are judged by those of the `columns` that the table has, or else by all.
+        """
+        if not whole.head.is_frame or not whole.is_all_in_sample:
             return cls(whole)
-        ignored = ignored_rows(whole.sample())
+        ignored = ignored_rows(whole.sample().narrowed_to(columns))
         if keeps_blanks:
-            ignored = without_blanks(ignored)
+            ignored = {row: why for row, why in ignored.items() if why != BLANK}
         return cls(whole.without(list(ignored)), ignored) if ignored else cls(whole)
 
     @property
@@ -40,11 +46,6 @@ class DataRows:
             return values
         fills = np.full((len(self.ignored), *values.shape[1:]), fill, values.dtype)
         return np.concatenate([values, fills])[np.argsort([*self.positions, *self.ignored])]
-
-
-def without_blanks(ignored: dict[int, str]) -> dict[int, str]:
-    """The ignored rows that even a model that takes gaps cannot label."""
-    return {row: why for row, why in ignored.items() if why != BLANK}
 
 
 def in_words(ignored: dict[int, str]) -> str:

@@ -71,9 +71,9 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
 
 
-def is_footnote(row: Row, is_short: bool) -> bool:
+def is_footnote(row: Row, stands_out: bool) -> bool:
     """Whether a last row, of one cell of words, is a remark and not a row of gaps."""
-    return is_short or bool(_FOOTNOTE.match(row.filled[0]))
+    return stands_out or bool(_FOOTNOTE.match(row.filled[0]))
 
 
 def column_names(header: list[Row], width: int) -> list[str]:
@@ -217,7 +217,10 @@ def _describes(row: Row, body: list[Row], is_expected: bool) -> bool:
             over_answers.append(cell)
 
     foreign = over_figures + over_answers
-    if is_expected or not row.cells[0] or all(map(_BRACKETED.fullmatch, foreign)):
+    # One rare answer beside a blank identifier is a respondent's.
+    is_one_answer = not over_figures and len(foreign) == 1 and foreign[0] not in _NO_NAME
+    is_unnamed = not row.cells[0] and not is_one_answer
+    if is_expected or is_unnamed or all(map(_BRACKETED.fullmatch, foreign)):
         return bool(foreign)
     # "absent, absent" is a row of data, and so may be one or two rare answers.
     are_units = len(over_figures) > 1 and all(map(_UNIT.fullmatch, over_figures))

@@ -5,53 +5,87 @@ import re
 import numpy as np
 import pandas as pd
 
-from sfumato._columns.table import Table
-from sfumato._engine.arrays import Ints
+from sfumato._columns.cells import Array, array_of, cells_of, held_by
+from sfumato._columns.table import COPIED_CELLS, Table
+from sfumato._engine.arrays import Ints, Mask
 from sfumato._rows.header import HEAD_ROWS, Row, find_header, is_footnote
-from sfumato._rows.summaries import find_summaries, numbers_and_names
+from sfumato._rows.summaries import MOST_NAMING, find_summaries, numbers_and_names
 
 BLANK = "blank"
 
 
 def ignored_rows(table: Table) -> dict[int, str]:
-    """By position, why each row that is no data is left out.
+    """By position, why each row of a frame that is no data is left out.
 
     >>> sales = pd.DataFrame({"shop": ["A", "B", "C", "Total"], "sold": [12, 7, 9, 28]})
     >>> ignored_rows(Table(sales))
     {3: 'summary'}
     """
-    if len(table) < 3 or len(table.names) < 2 or not isinstance(table.names[0], str):
+    is_array = table.names == list(range(len(table.names)))
+    if is_array or len(table) < 3:
         return {}
-    reasons = dict.fromkeys(_blank(table).tolist(), BLANK)
-    if not table.is_all_numbers:
-        reasons |= dict.fromkeys(_footnotes(table), "footnote")
-        reasons |= dict.fromkeys(_more_header(table) + _repeated_names(table), "header")
+    reasons = _by_layout(table)
     if len(table) - len(reasons) < 2:
         return {}
-    rest = table.without(list(reasons)) if reasons else table
-    summaries = _summaries(rest)
+    summaries = _summaries(table.without(list(reasons)) if reasons else table)
     if len(summaries):
         positions = np.delete(np.arange(len(table)), list(reasons))
         reasons |= dict.fromkeys(positions[summaries].tolist(), "summary")
     return dict(sorted(reasons.items()))
 
 
+def _by_layout(table: Table) -> dict[int, str]:
+    if table.is_all_numbers and not np.isnan(table.columns[:3]).any():  # a quick look
+        return {}
+    # A constant that was assigned after reading fills every row, and so tells nothing.
+    own = [at for at in range(len(table.names)) if not _is_constant(table, at)]
+    if len(own) < 2:
+        return {}
+    if len(own) < len(table.names):
+        table = Table(_frame(table).iloc[:, own])
+    reasons = dict.fromkeys(_blank(table).tolist(), BLANK)
+    if not table.is_all_numbers:
+        reasons |= dict.fromkeys(_footnotes(table), "footnote")
+        for row in _header(table):
+            reasons |= dict.fromkeys(_repeats(table, row), "header")
+    return reasons
+
+
+def _is_constant(table: Table, at: int) -> bool:
+    column = table.columns[at]
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return bool(column[0] == column[-1] and (column == column[0]).all())
+    if held_by(column) is not None:
+        return False
+    codes, labels = table.factorize(at)
+    return len(labels) == 1 and codes.min() == 0
+
+
+def _is_empty(cells: Array) -> Mask:
+    """Arrow reads an empty cell among words as "", where the others give a gap."""
+    is_gap = np.asarray(pd.isna(cells))
+    if held_by(cells) is not None or is_gap.any():
+        return is_gap
+    return np.asarray(cells == "", bool)
+
+
 def _blank(table: Table) -> Ints:
     """Rows with nothing in them, even in a column that every other row fills."""
-    rows = np.flatnonzero(pd.isna(table.columns[0]))
+    rows = np.flatnonzero(_is_empty(table.columns[0]))
     for column in table.columns[1:]:
         if not len(rows):
             return rows
-        rows = rows[pd.isna(column[rows])]
-    has_full_column = any(np.count_nonzero(pd.isna(each)) == len(rows) for each in table.columns)
+        rows = rows[_is_empty(column[rows])]
+    has_full_column = any(np.count_nonzero(_is_empty(each)) == len(rows) for each in table.columns)
     return rows if has_full_column else rows[:0]
 
 
 def _footnotes(table: Table) -> list[int]:
     """The last rows, of one cell of words each, from the first that is set apart or marked."""
-    if not pd.isna(table.columns[1][-1]) or not pd.isna(table.columns[-1][-1]):
+    if not all(_is_empty(column[-1:]) for column in table.columns[1:]):
         return []
     tail = _as_rows(table, np.arange(max(len(table) - HEAD_ROWS, 0), len(table)))
+    longest_name = max((len(row.cells[0]) for row in tail if len(row.filled) > 1), default=0)
     thin: list[int] = []
     n_footnotes = 0
     for row, previous in zip(tail[:0:-1], tail[-2::-1], strict=True):
@@ -59,37 +93,40 @@ def _footnotes(table: Table) -> list[int]:
             break
         if row.filled:
             thin.append(row.number - 2)
-            if not previous.filled or is_footnote(row, is_short=" " in row.cells[0]):
+            is_sentence = row.cells[0].count(" ") > 1 and len(row.cells[0]) > 1.5 * longest_name
+            if is_footnote(row, stands_out=is_sentence or not previous.filled):
                 n_footnotes = len(thin)
     return thin[:n_footnotes]
 
 
-def _more_header(table: Table) -> list[int]:
-    """Rows of questions or units under the names."""
+def _header(table: Table) -> list[Row]:
+    """The names as the file had them, and any rows of questions or units under them."""
+    names = Row(1, [re.sub(r"^Unnamed: \d+$", "", str(name)).strip() for name in table.names])
     for at, column in enumerate(table.columns):  # a quick look: their cells are text, and foreign
-        if not pd.isna(column[0]):
+        if pd.isna(column[0]) is not True and str(column[0]):
             if not isinstance(column[0], str):
-                return []
+                return [names]
             codes, labels = table.factorize(at)
             if len(labels) > 2 and 4 * np.count_nonzero(codes == codes[0]) > len(table) > 12:
-                return []
+                return [names]
     rows = _as_rows(table, np.arange(min(len(table), HEAD_ROWS)))
-    head = [_names(table), *(row for row in rows if row.filled)]
-    return [row.number - 2 for row in find_header(head, chosen=1)[1:]]
+    # Where tables were joined, the same row of units comes again, but it is no value for that.
+    rows = [row for row in rows if row.filled and (row is rows[0] or row.cells != rows[0].cells)]
+    return find_header([names, *rows], chosen=1)
 
 
-def _repeated_names(table: Table) -> list[int]:
-    """Rows that repeat the names, as where files were pasted together."""
-    names = _names(table)
+def _repeats(table: Table, header: Row) -> list[int]:
+    """The rows that hold one of the header's, as where files were pasted together."""
     rows = np.arange(len(table))
     is_all_ticks = True  # every box is ticked, and a tick is the box's name
-    for at, name in enumerate(names.cells):
-        if not name:
+    for at, cell in enumerate(header.cells):
+        if not cell:
             continue
-        if table.columns[at].dtype.kind != "O":
+        if held_by(table.columns[at]) is not None:
             return []
         codes, labels = table.factorize(at)
-        rows = rows[np.isin(codes[rows], np.flatnonzero(labels == table.names[at]))]
+        spelt = table.names[at] if header.number == 1 else table.columns[at][header.number - 2]
+        rows = rows[np.isin(codes[rows], np.flatnonzero(labels == spelt))]
         is_all_ticks &= len(labels) == 1
         if not len(rows):
             break
@@ -98,21 +135,38 @@ def _repeated_names(table: Table) -> list[int]:
 
 def _summaries(table: Table) -> Ints:
     if table.is_all_numbers:
-        numbers, naming = table.matrix.astype(float, copy=False), [table.cells(0)]
+        # `matrix` is kept, which a large one must not be.
+        matrix = table.matrix if len(table) * len(table.names) < COPIED_CELLS else table.data
+        numbers, naming = np.asarray(matrix, float), [table.cells(0)]
     else:
-        columns = table.map_columns(table.cells, range(len(table.names)))
+        figured = [at for at in range(len(table.names)) if _may_hold_figures(table, at)]
+        if not figured:
+            return np.empty(0, int)
+        others = sorted(set(range(len(table.names))) - set(figured))
+        columns = table.map_columns(table.cells, sorted(figured + others[:MOST_NAMING]))
         numbers, naming = numbers_and_names(columns, ".,")
+    index = _frame(table).index
+    if index.nlevels == 1 and index.dtype.kind == "O" and held_by(array_of(index)) is None:
+        naming.insert(0, cells_of(index.name, array_of(index), index))
     return np.flatnonzero(find_summaries(numbers, naming))
 
 
-def _names(table: Table) -> Row:
-    """The names as the file had them, before pandas made up one for each blank."""
-    return Row(1, [re.sub(r"^Unnamed: \d+$", "", str(name)).strip() for name in table.names])
+def _may_hold_figures(table: Table, at: int) -> bool:
+    """A quick look, which spares columns of words the rest."""
+    if holds := held_by(table.columns[at]):
+        return holds == "number"
+    _, labels = table.factorize(at)
+    return bool(re.search(r"\d", str(labels[:3].tolist())))
+
+
+def _frame(table: Table) -> pd.DataFrame:
+    assert isinstance(table.data, pd.DataFrame)
+    return table.data
 
 
 def _as_rows(table: Table, positions: Ints) -> list[Row]:
     """Some rows as text, numbered as under one row of names."""
-    cells = table.data.iloc[positions].to_numpy(object)  # type: ignore[union-attr]
+    cells = _frame(table).iloc[positions].to_numpy(object)
     texts = np.where(pd.isna(cells), "", cells).tolist()
     return [
         Row(at + 2, [str(cell).strip() for cell in row])

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sfumato._engine.arrays import Floats, Ints
 
 MAX_ACQUITTALS = 50  # of one sort of suspect; after these, only the last rows are looked at
 TAIL = 12
+MOST_NAMING = 5  # columns of words in which a label is looked for
 MAX_CHANCE = 2e-5  # that a row with no label adds up by accident
 LONG = 20  # rows, from which a summary that is a little out of date cannot be chance
 MOST_PART = 0.6  # of a total with no label, that one row can make up
@@ -37,7 +39,9 @@ _MEAN = r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio"
 _LABELS: dict[str, Statistic] = {
     rf"(\S+ )?({_MEAN})\b.{{0,20}}": np.nanmean,
     rf".*({_TOTAL})\b.*|(all|overall)\b.*|.*(合計|合计|总计|小計|小计|итого).*": np.nansum,
-    r"median": np.nanmedian,
+    r"median|50%": np.nanmedian,
+    r"25%|1st qu\S*|lower quartile": partial(np.nanpercentile, q=25),
+    r"75%|3rd qu\S*|upper quartile": partial(np.nanpercentile, q=75),
     r"(sd|s\.d|std|(std?\.?|standard) ?dev(iation)?)\.?": np.nanstd,
     r"se|sem|(std\.?|standard) ?err(or)?": _standard_error,
     r"var(iance)?": np.nanvar,
@@ -67,17 +71,41 @@ def numbers_and_names(columns: Sequence[Cells], marks: str) -> tuple[Floats, lis
     figures = [_figures(column, marks) for column in columns]
     numbers = np.array([found for found in figures if found is not None], float).T
     wordy = [column for column, found in zip(columns, figures, strict=True) if found is None]
-    return numbers, [columns[0], *(column for column in wordy[:5] if column is not columns[0])]
+    others = [column for column in wordy[:MOST_NAMING] if column is not columns[0]]
+    return numbers, [columns[0], *others]
 
 
 def find_summaries(numbers: Floats, naming: list[Cells]) -> Mask:
-    """Which rows are totals, means and the like of the rows above them, or of all below."""
+    """Which rows are totals, means and the like of a group above or below them, or of all."""
     n_rows = len(naming[0].rows)
-    is_summary = np.zeros(n_rows, bool)
     if not numbers.size or n_rows < 3:
-        return is_summary
-
+        return np.zeros(n_rows, bool)
     suspects = _suspects(naming, numbers)
+    is_summary = _after_their_rows(numbers, suspects)
+
+    # A pivot table puts each subtotal above its group, and the grand total still at the foot.
+    if len(_leaps(numbers[3::-1])):
+        upwards = np.flatnonzero(~is_summary)[::-1]
+        upwards = upwards[1:] if len(_leaps(numbers[upwards[2::-1]])) else upwards
+        is_summary[upwards] = _among(upwards, numbers, suspects)
+        if is_summary[upwards].any():
+            downwards = np.flatnonzero(~is_summary)
+            is_summary[downwards] = _among(downwards, numbers, suspects)
+    return is_summary
+
+
+def _among(rows: Ints, numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
+    """`_after_their_rows` for some rows, in their order."""
+    own = dict.fromkeys(_leaps(numbers[rows]).tolist(), Suspect("size"))
+    for at in np.flatnonzero(np.isin(rows, list(suspects))).tolist():
+        own[at] = suspects[rows[at]]
+    return _after_their_rows(numbers[rows], own)
+
+
+def _after_their_rows(numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
+    """The suspects that sum up the rows above them; or all the others, if it is the first row."""
+    n_rows = len(numbers)
+    is_summary = np.zeros(n_rows, bool)
     acquitted = Counter[str]()  # by sort of suspect
     ordinary_labels = set()
     group = slice(0, 0)
@@ -90,6 +118,8 @@ def find_summaries(numbers: Floats, naming: list[Cells]) -> Mask:
         # Its group ends at the row, or at the block of summaries that the row is in.
         own = group if is_summary[row - 1] else slice(group.stop, row)
         spans = [own, slice(0, row)] if row else [slice(1, n_rows)]
+        if row and spans[0] == spans[1]:
+            spans.pop()
         if is_inside and not suspect.label:
             spans = [own] if own.stop - own.start <= MAX_GROUP else []
         if any(_sums_up_span(numbers[row], numbers[at], is_summary[at], suspect) for at in spans):
@@ -190,9 +220,9 @@ def _sums_up(row: Floats, rows: Floats, suspect: Suspect) -> bool:
         return False
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # columns of gaps
         if suspect.statistic is not np.nansum:
-            return bool(
-                _is_statistic(row, rows, suspect.statistic, len(rows) >= LONG).mean() > 0.66
-            )
+            # A label with other words in it, such as Media Markt, may be a name.
+            is_lenient = len(rows) >= LONG and " " not in suspect.label
+            return bool(_is_statistic(row, rows, suspect.statistic, is_lenient).mean() > 0.66)
         is_sum = _is_sum(row, rows, suspect.why != "size" and len(rows) >= LONG)
         is_mean = _is_statistic(row, rows, np.nanmean, False)
         is_precise = _rounding(row) < 0.02 * np.nanstd(rows, axis=0)

@@ -116,6 +116,7 @@ class FuzzyKMeans(FuzzyClusterer):
     _method: Means
     _parameters: Prototypes | Ellipsoids
     _weights_are_counts = False
+    _takes_gaps = False
 
     def __init__(
         self,
@@ -310,8 +311,7 @@ class FuzzyKMeans(FuzzyClusterer):
             self.medoid_indices_ = fit.method.positions(fit.blocks, fit.run.sums)
         return fit.blocks, fit.method, fit.run
 
-    def _take_in_ignored_rows(self, X: TableLike, rows: DataRows) -> None:
-        super()._take_in_ignored_rows(X, rows)
+    def _follow_whole_table(self, rows: DataRows) -> None:
         if self.medoid_indices_ is not None:
             self.medoid_indices_ = rows.positions[self.medoid_indices_]
 

@@ -188,7 +188,7 @@ def _footnotes(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) ->
         if row.figures:
             break
         follows_blank = count < len(positions) and positions[-count - 1] + 2 < row.number
-        if follows_blank or is_footnote(row, is_short=len(row.cells) < _n_named(names)):
+        if is_footnote(row, stands_out=follows_blank or len(row.cells) < _n_named(names)):
             n_footnotes = count
     return np.arange(len(positions)) >= len(positions) - n_footnotes
 

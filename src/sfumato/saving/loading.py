@@ -71,7 +71,6 @@ def _restored(saved: Parsed) -> FuzzyClusterer:
     model.objective_ = float(fit["objective"])
     model.objective_history_ = to_numbers(fit["objective_history"])
     model.n_iter_ = len(model.objective_history_)
-    model.ignored_rows_ = dict(fit.get("ignored_rows", []))
     model.stop_reason_ = fit["stop_reason"]
     model.converged_ = model.stop_reason_ == "converged"
 

@@ -32,7 +32,6 @@ def save(model: BaseEstimator, path: PathName, names: Sequence[str] | None) -> N
             "objective": from_numbers(model.objective_),
             "objective_history": from_numbers(model.objective_history_),
             "stop_reason": model.stop_reason_,
-            "ignored_rows": [list(row) for row in model.ignored_rows_.items()],
         },
         "parameters": parameters,
     }

@@ -15,6 +15,7 @@ from sfumato._engine.arrays import Floats, Ints, safe_divide
 from sfumato._engine.progress import progress
 from sfumato._engine.search import TooFewRowsError
 from sfumato._estimator import FuzzyClusterer
+from sfumato._rows.data_rows import DataRows
 from sfumato.metrics.validity import MOST_PAIRED_ROWS
 
 Estimator = TypeVar("Estimator", bound=FuzzyClusterer)
@@ -59,7 +60,7 @@ def some_rows(
     table = as_pandas(X)
     if not isinstance(table, pd.DataFrame | np.ndarray):
         table = np.array(table, dtype=object)
-    table = fitted._data_rows(open_source(table)).source.head.data
+    table = DataRows.of(open_source(table), fitted._schema.inputs).source.head.data
     if len(table) <= MOST_PAIRED_ROWS:
         return table
 

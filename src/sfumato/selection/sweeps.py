@@ -109,7 +109,8 @@ def sweep_clusters(
 
 
 def _softness(model: FuzzyClusterer) -> dict[str, float]:
+    u = np.delete(model.memberships_, list(model.ignored_rows_), axis=0)
     return {
-        "partition_coefficient": validity.partition_coefficient(model.memberships_),
-        "partition_entropy": validity.partition_entropy(model.memberships_),
+        "partition_coefficient": validity.partition_coefficient(u),
+        "partition_entropy": validity.partition_entropy(u),
     }
