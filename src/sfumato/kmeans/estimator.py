@@ -297,7 +297,15 @@ class FuzzyKMeans(FuzzyClusterer):
         self._encoder = encoder  # which encodes the given seeds
         seeding = _SEEDINGS[init] if isinstance(init, str) else self._given_seeds(init, k)[1]
         return Search.prepare(
-            blocks, means, k, seeding, self.n_init, rng, self.max_iter, self.tol, samples_early=True
+            blocks,
+            means,
+            k,
+            seeding,
+            self.n_init,
+            rng,
+            self.max_iter,
+            self.tol,
+            samples_early=seeding is starts.kmeans_plus_plus,
         )
 
     def _train(self, source: Source) -> tuple[Blocks, Means, Run]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sfumato._engine.arrays import Floats, Ints, safe_divide
 from sfumato._engine.loop import best, iterate
+from sfumato._engine.method import Assignment
 from sfumato.kprototypes import equations
 from sfumato.kprototypes.method import Covariance, Mixture
 from sfumato.kprototypes.pilot import Pilot
@@ -64,15 +65,17 @@ class Candidate:
         return equations.bic(self.objective, n_parameters, self.pilot.n_rows)
 
     @cached_property
+    def _assignment(self) -> Assignment:
+        return self.mixture.assign(self.pilot.block, self.mixture.coefficients(self.sums))
+
+    @cached_property
     def pull(self) -> Floats:
         """(k, b): memberships times weights, in which far rows count for nothing."""
-        block = self.pilot.block
-        return block.weigh(self.mixture.assign(block, self.mixture.coefficients(self.sums)).pull[0])
+        return self.pilot.block.weigh(self._assignment.pull[0])
 
     @property
     def labels(self) -> Ints:
-        coefficients = self.mixture.coefficients(self.sums)
-        return self.mixture.memberships(self.pilot.block, coefficients)[0].argmax(axis=0)
+        return self._assignment.memberships[0].argmax(axis=0)
 
     @property
     def clarity(self) -> float:
