@@ -234,9 +234,20 @@ def test_a_new_code_is_a_gap_whatever_rows_are_beside_it():
     assert_allclose(model.predict_proba(coded), expected)
     assert_allclose(model.predict_proba(coded[:1]), expected[:1])
     assert_allclose(model.predict_proba(dd.from_pandas(coded, 9)).compute(), expected)
-    X.loc[1, "age"] = -999  # once, and so a far row in the fit
-    model = fit(FuzzyKPrototypes, X)
-    assert_allclose(model.predict_proba(X), model.memberships_)
+
+
+@pytest.mark.filterwarnings("error")
+def test_nines_are_numbers_where_the_fit_saw_their_like():
+    prices = np.r_[np.linspace(20, 60, 1990), np.linspace(700, 1300, 10)]
+    model = fit(FuzzyKPrototypes, pd.DataFrame({"price": prices}))
+    assert (model.predict(pd.DataFrame({"price": [998, 999, 1000]})) == model.labels_[-1]).all()
+
+
+@each("kind", ALL)
+def test_columns_may_have_names_of_several_levels(kind):
+    X = pd.DataFrame({("shop", "first"): [f"shop {i}" for i in range(90)], ("sold", "sum"): GROUPS})
+    X.index = pd.Index([[i] for i in range(90)], tupleize_cols=False)
+    assert ari(GROUPS, fit(kind, X).labels_) == 1
 
 
 def test_a_category_matches_its_text_but_not_another_unit():

@@ -87,8 +87,10 @@ def sheet(tmp_path):
 
 @each("kind", [FuzzyKMeans, FuzzyKModes, FuzzyKPrototypes])
 def test_every_sort_of_row_is_counted(sheet, kind):
-    with pytest.warns(UserWarning, match=r"rows that are no data, by position: 9 \(header\)"):
-        model = assert_as_the_file(kind, sheet, pd.read_csv(sheet))
+    with pytest.warns(UserWarning, match=r"no data, by position: 9 \(header\)") as caught:
+        fit(kind, pd.read_csv(sheet))
+    assert len([each for each in caught if "Left out" in str(each.message)]) == 1
+    model = assert_as_the_file(kind, sheet, pd.read_csv(sheet))
     assert model.ignored_rows_ == {
         9: "header",
         41: "summary",
@@ -184,6 +186,28 @@ def test_rows_that_only_resemble_them_stay():
         assert not ignored_rows(Table(frame))
 
 
+@each("labels", [["Good", "Poor", "Average"], ["none", "25%", "50%"]])
+def test_an_answer_that_the_fit_knows_marks_no_row(labels):
+    X = pd.DataFrame({"rating": labels * 20, "price": np.resize([120, 80, 100, 95, 105], 60)})
+    assert (fit(FuzzyKPrototypes, X).predict(X[:3]) >= 0).all()
+
+
+def test_a_typed_file_loses_its_total_as_a_text_file_does(tmp_path):
+    X = shops()
+    pd.concat([X, X.sum().to_frame("Total").T]).reset_index().to_parquet(tmp_path / "x.parquet")
+    reading = read_file(tmp_path / "x.parquet")
+    assert len(reading.table) == len(reading.cells) == 60
+    assert "Left out as no data, 1 in all: row 61." in reading.notes
+
+
+def test_years_beside_words_under_merged_names(tmp_path):
+    rows = [f"{i},{i + 2},{3 * i + 0.5},{i % 7}" for i in (4, 9, 5, 7, 3)]
+    (tmp_path / "x.csv").write_text(
+        "\n".join(["Height,Height,Yield,Yield", "min,max,2023,2024", *rows])
+    )
+    assert list(read_file(tmp_path / "x.csv").table) == ["Height", "Yield: 2023", "Yield: 2024"]
+
+
 def test_a_label_alone_leaves_no_row_out():
     assert not fit(FuzzyKPrototypes, pd.read_csv(CASES / "resection.csv")).ignored_rows_
 
@@ -194,3 +218,26 @@ def test_no_row_of_real_data_is_left_out_in_any_order(name):
     for seed in range(10):
         rows = X.sample(min(len(X), 15 * 2**seed), random_state=seed)
         assert set(ignored_rows(Table(rows)).values()) <= {"blank"}
+
+
+@each("seed", range(10))
+def test_any_small_frame_can_be_searched(seed):
+    rng = np.random.default_rng(seed)
+    cells = ["Total", "a", "b", "", None, "1", "2.5", "25%", "Source: x", "mg/L", 1, 3.0, True]
+    pools = [
+        np.array(cells, object),
+        pd.array(["a", "b", "", None, "Mean", "7"], "string"),
+        pd.array([1, 2, 3, None], "Int64"),
+        pd.array([True, None], "boolean"),
+        pd.Categorical(["a", "Total", None]),
+        pd.to_datetime(["2024-01-31", None]).array,
+        pd.arrays.IntervalArray.from_tuples([(0, 1), None]),
+        np.array([0, 1, 2, np.nan, 1e99]),
+    ]
+    for _ in range(40):
+        n_rows = rng.integers(1, 15)
+        chosen = [pools[at] for at in rng.integers(len(pools), size=rng.integers(1, 5))]
+        columns = [pool.take(rng.integers(len(pool), size=n_rows)) for pool in chosen]
+        frame = pd.DataFrame(dict(zip("abcd", columns, strict=False)))
+        ignored = ignored_rows(Table(frame))
+        assert set(ignored) < set(range(n_rows))

@@ -144,8 +144,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         float
         """
         with threads():
-            source = self._with_new_gaps(self._reopen(X, sample_weight).source)
-            blocks = source.blocks(self._encoder.blocks)
+            blocks = self._reopen(X, sample_weight).source.blocks(self._encoder.blocks)
             return -float(tally_all(blocks, self._method, self._coefficients).objective[0])
 
     def embed(self, X: TableLike) -> Floats:
@@ -163,7 +162,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         with threads():
             rows = self._reopen(X)
-            blocks = self._with_new_gaps(rows.source).blocks(self._encoder.blocks)
+            blocks = rows.source.blocks(self._encoder.blocks)
             any_point = np.zeros((1, self._n_features))
             width = self._method.coordinates(any_point, self._parameters).shape[1]
             of_block = partial(_coordinates, self._method, self._parameters)
@@ -237,17 +236,17 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         self.stop_reason_ = run.stop_reason
         self.converged_ = run.stop_reason == "converged"
 
-        self._baseline = Baseline.of(source, self._schema)
-        if (as_later := self._with_new_gaps(source)) is not source:  # so that `predict` agrees
-            blocks = as_later.blocks(self._encoder.blocks)
         of_block = partial(_memberships, self._method, self._coefficients)
         self.memberships_ = blocks.stack(of_block, (self._coefficients.shape[1],))
         self.labels_ = self._label(source, blocks)
         del blocks  # the encoded copy, which need not outlive its use
         self._describe(source, run)
+        self._baseline = Baseline.of(source, self._schema)
         if rows.ignored:
             self._follow_whole_table(rows)
-            self.memberships_, self.labels_ = self.predict_proba(X), self.predict(X)
+            later = self._reopen(X)  # in which a model that takes gaps labels the blank rows
+            self.memberships_ = self._stack(later, _memberships, self.memberships_.shape[1:])
+            self.labels_ = self._stack(later, labels_of, (), np.intp, fill=-1)
         return run
 
     def _follow_whole_table(self, rows: DataRows) -> None:
@@ -291,18 +290,21 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             return source.map(partial(_heavier, n_rows / weight))
         return source
 
-    def _reopen(self, X: TableLike, sample_weight: ArrayLike | None = None) -> DataRows:
+    def _reopen(
+        self, X: TableLike, sample_weight: ArrayLike | None = None, finds_gaps: bool = True
+    ) -> DataRows:
         """A later table's rows of data, with their columns as the fit had them."""
         check_is_fitted(self)
         source = open_source(X, sample_weight)
         if not (self._schema.from_frame and source.head.is_frame):  # names are matched, not counted
             validate_data(self, source.head.data, reset=False, skip_check_array=True)
-        rows = DataRows.of(source, self._schema.inputs, keeps_blanks=self._takes_gaps)
+        rows = DataRows.of(source, self._schema, keeps_blanks=self._takes_gaps)
         if rows.ignored:
             warnings.warn(
                 f"Left out {in_words(rows.ignored)}. The label there is −1.", stacklevel=4
             )
-        return DataRows(self._schema.conform(rows.source), rows.ignored)
+        source = self._schema.conform(rows.source)
+        return DataRows(self._with_new_gaps(source) if finds_gaps else source, rows.ignored)
 
     def _per_row(
         self,
@@ -311,15 +313,22 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         shape: tuple[int, ...],
         dtype: DTypeLike = float,
         fill: int = 0,
-        finds_gaps: bool = True,
     ) -> NDArray:
         """Stack `function(method, coefficients, block)`, of shape (b, *shape), over X."""
         with threads():
-            rows = self._reopen(X)
-            source = self._with_new_gaps(rows.source) if finds_gaps else rows.source
-            blocks = source.blocks(self._encoder.blocks)
-            of_block = partial(function, self._method, self._coefficients)
-            return rows.for_every_row(blocks.stack(of_block, shape, dtype), fill)
+            return self._stack(self._reopen(X), function, shape, dtype, fill)
+
+    def _stack(
+        self,
+        rows: DataRows,
+        function: Callable[..., NDArray],
+        shape: tuple[int, ...],
+        dtype: DTypeLike = float,
+        fill: int = 0,
+    ) -> NDArray:
+        blocks = rows.source.blocks(self._encoder.blocks)
+        of_block = partial(function, self._method, self._coefficients)
+        return rows.for_every_row(blocks.stack(of_block, shape, dtype), fill)
 
     def _given_seeds(self, init: TableLike, n_clusters: int) -> tuple[Table, Floats]:
         """Starting rows in the data's own terms, and their features (k, f)."""

@@ -57,8 +57,7 @@ class LocalSource:
         return LocalSource(self.head.without(rows))
 
     def map(self, function: Callable[[Table], Table]) -> Source:
-        table = function(self.head)
-        return self if table is self.head else LocalSource(table)
+        return LocalSource(function(self.head))
 
     def reduce(self, function: Callable[[Table], T], combine: Callable[[T, T], T]) -> T:
         return function(self.head)

@@ -1,11 +1,12 @@
 """A table without the rows that are no data, and results put back in the place of every row."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._engine.arrays import Ints
 from sfumato._rows.ignored import BLANK, ignored_rows
@@ -22,15 +23,19 @@ class DataRows:
 
     @classmethod
     def of(
-        cls, whole: Source, columns: Sequence[Hashable] = (), keeps_blanks: bool = False
+        cls, whole: Source, fitted: Schema | None = None, keeps_blanks: bool = False
     ) -> "DataRows":
         """An array is all data, and so is a Dask frame that is too long to be seen whole.
 
-        Rows are judged by those of the `columns` that the table has, or else by all.
+        A later table is judged by the columns that were `fitted`, whose labels mark no row.
         """
         if not whole.head.is_frame or not whole.is_all_in_sample:
             return cls(whole)
-        ignored = ignored_rows(whole.sample().narrowed_to(columns))
+        if fitted is None:
+            ignored = ignored_rows(whole.sample())
+        else:
+            answers = set(chain.from_iterable(fitted.labels.values()))
+            ignored = ignored_rows(whole.sample().narrowed_to(fitted.inputs), answers)
         if keeps_blanks:
             ignored = {row: why for row, why in ignored.items() if why != BLANK}
         return cls(whole.without(list(ignored)), ignored) if ignored else cls(whole)

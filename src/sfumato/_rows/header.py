@@ -1,4 +1,4 @@
-"""Find the rows that name the columns, and make one name for each column from them."""
+"""Find the rows that name the columns and those that remark on them, and make the names."""
 
 import re
 import unicodedata
@@ -71,9 +71,24 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
 
 
-def is_footnote(row: Row, stands_out: bool) -> bool:
-    """Whether a last row, of one cell of words, is a remark and not a row of gaps."""
-    return stands_out or bool(_FOOTNOTE.match(row.filled[0]))
+def count_footnotes(tail: list[Row], width: int) -> int:
+    """The last rows, of one cell of words each, from the first that is set apart from the table.
+
+    >>> count_footnotes([Row(2, ["Oslo", "7"]), Row(3, ["Rome", ""]), Row(5, ["Estimates", ""])], 2)
+    1
+    """
+    longest_name = max((len(row.cells[0]) for row in tail if len(row.filled) > 1), default=0)
+    n_footnotes = 0
+    for count, row in enumerate(reversed(tail), 1):
+        if len(row.filled) > 1 or row.figures:
+            break
+        text = row.filled[0]
+        follows_blank = count < len(tail) and tail[-count - 1].number + 1 < row.number
+        recurs = any(len(other.filled) > 1 and text in other.cells for other in tail)
+        is_sentence = text.count(" ") > 3 and len(row.cells[0]) > 1.5 * longest_name and not recurs
+        if follows_blank or is_sentence or len(row.cells) < width or _FOOTNOTE.match(text):
+            n_footnotes = count
+    return n_footnotes
 
 
 def column_names(header: list[Row], width: int) -> list[str]:
@@ -199,7 +214,7 @@ def _describes(row: Row, body: list[Row], is_expected: bool) -> bool:
     """Whether a row holds units, questions or the like: each cell is foreign to its column."""
     over_figures, over_answers = [], []
     for at, cell in enumerate(row.cells):
-        if not cell or cell.lower() in GAP_MARKS:
+        if not cell or cell.lower() in GAP_MARKS or (is_expected and _YEAR.fullmatch(cell)):
             continue
         column = _column(body, at)
         found = set(column)

@@ -1,6 +1,7 @@
 """The rows that `read_table` leaves out of a file, found in a frame that another library read."""
 
 import re
+from collections.abc import Container, Hashable
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,14 @@ import pandas as pd
 from sfumato._columns.cells import Array, array_of, cells_of, held_by
 from sfumato._columns.table import COPIED_CELLS, Table
 from sfumato._engine.arrays import Ints, Mask
-from sfumato._rows.header import HEAD_ROWS, Row, find_header, is_footnote
+from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes, find_header
 from sfumato._rows.summaries import MOST_NAMING, find_summaries, numbers_and_names
 
 BLANK = "blank"
 
 
-def ignored_rows(table: Table) -> dict[int, str]:
-    """By position, why each row of a frame that is no data is left out.
+def ignored_rows(table: Table, answers: Container[Hashable] = ()) -> dict[int, str]:
+    """By position, why each row of a frame is no data. Known `answers` are never the reason.
 
     >>> sales = pd.DataFrame({"shop": ["A", "B", "C", "Total"], "sold": [12, 7, 9, 28]})
     >>> ignored_rows(Table(sales))
@@ -24,17 +25,17 @@ def ignored_rows(table: Table) -> dict[int, str]:
     is_array = table.names == list(range(len(table.names)))
     if is_array or len(table) < 3:
         return {}
-    reasons = _by_layout(table)
+    reasons = _by_layout(table, answers)
     if len(table) - len(reasons) < 2:
         return {}
-    summaries = _summaries(table.without(list(reasons)) if reasons else table)
+    summaries = _summaries(table.without(list(reasons)) if reasons else table, answers)
     if len(summaries):
         positions = np.delete(np.arange(len(table)), list(reasons))
         reasons |= dict.fromkeys(positions[summaries].tolist(), "summary")
     return dict(sorted(reasons.items()))
 
 
-def _by_layout(table: Table) -> dict[int, str]:
+def _by_layout(table: Table, answers: Container[Hashable]) -> dict[int, str]:
     if table.is_all_numbers and not np.isnan(table.columns[:3]).any():  # a quick look
         return {}
     # A constant that was assigned after reading fills every row, and so tells nothing.
@@ -45,7 +46,7 @@ def _by_layout(table: Table) -> dict[int, str]:
         table = Table(_frame(table).iloc[:, own])
     reasons = dict.fromkeys(_blank(table).tolist(), BLANK)
     if not table.is_all_numbers:
-        reasons |= dict.fromkeys(_footnotes(table), "footnote")
+        reasons |= dict.fromkeys(_footnotes(table, answers), "footnote")
         for row in _header(table):
             reasons |= dict.fromkeys(_repeats(table, row), "header")
     return reasons
@@ -80,23 +81,13 @@ def _blank(table: Table) -> Ints:
     return rows if has_full_column else rows[:0]
 
 
-def _footnotes(table: Table) -> list[int]:
-    """The last rows, of one cell of words each, from the first that is set apart or marked."""
-    if not all(_is_empty(column[-1:]) for column in table.columns[1:]):
+def _footnotes(table: Table, answers: Container[Hashable]) -> list[int]:
+    if not all(_is_empty(column[-1:]) for column in table.columns[1:]):  # a quick look
         return []
     tail = _as_rows(table, np.arange(max(len(table) - HEAD_ROWS, 0), len(table)))
-    longest_name = max((len(row.cells[0]) for row in tail if len(row.filled) > 1), default=0)
-    thin: list[int] = []
-    n_footnotes = 0
-    for row, previous in zip(tail[:0:-1], tail[-2::-1], strict=True):
-        if len(row.filled) > 1 or row.figures:
-            break
-        if row.filled:
-            thin.append(row.number - 2)
-            is_sentence = row.cells[0].count(" ") > 1 and len(row.cells[0]) > 1.5 * longest_name
-            if is_footnote(row, stands_out=is_sentence or not previous.filled):
-                n_footnotes = len(thin)
-    return thin[:n_footnotes]
+    tail = [row for row in tail if row.filled]
+    footnotes = tail[len(tail) - count_footnotes(tail, len(table.names)) :]
+    return [row.number - 2 for row in footnotes if row.cells[0] not in answers]
 
 
 def _header(table: Table) -> list[Row]:
@@ -126,6 +117,8 @@ def _repeats(table: Table, header: Row) -> list[int]:
             return []
         codes, labels = table.factorize(at)
         spelt = table.names[at] if header.number == 1 else table.columns[at][header.number - 2]
+        if not isinstance(spelt, str):
+            return []
         rows = rows[np.isin(codes[rows], np.flatnonzero(labels == spelt))]
         is_all_ticks &= len(labels) == 1
         if not len(rows):
@@ -133,7 +126,7 @@ def _repeats(table: Table, header: Row) -> list[int]:
     return [] if is_all_ticks else rows.tolist()
 
 
-def _summaries(table: Table) -> Ints:
+def _summaries(table: Table, answers: Container[Hashable]) -> Ints:
     if table.is_all_numbers:
         # `matrix` is kept, which a large one must not be.
         matrix = table.matrix if len(table) * len(table.names) < COPIED_CELLS else table.data
@@ -146,9 +139,9 @@ def _summaries(table: Table) -> Ints:
         columns = table.map_columns(table.cells, sorted(figured + others[:MOST_NAMING]))
         numbers, naming = numbers_and_names(columns, ".,")
     index = _frame(table).index
-    if index.nlevels == 1 and index.dtype.kind == "O" and held_by(array_of(index)) is None:
+    if index.inferred_type == "string":
         naming.insert(0, cells_of(index.name, array_of(index), index))
-    return np.flatnonzero(find_summaries(numbers, naming))
+    return np.flatnonzero(find_summaries(numbers, naming, answers))
 
 
 def _may_hold_figures(table: Table, at: int) -> bool:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ _MEAN = r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio"
 _LABELS: dict[str, Statistic] = {
     rf"(\S+ )?({_MEAN})\b.{{0,20}}": np.nanmean,
     rf".*({_TOTAL})\b.*|(all|overall)\b.*|.*(合計|合计|总计|小計|小计|итого).*": np.nansum,
-    r"median|50%": np.nanmedian,
+    r"median": np.nanmedian,
+    r"50%": partial(np.nanpercentile, q=50),
     r"25%|1st qu\S*|lower quartile": partial(np.nanpercentile, q=25),
     r"75%|3rd qu\S*|upper quartile": partial(np.nanpercentile, q=75),
     r"(sd|s\.d|std|(std?\.?|standard) ?dev(iation)?)\.?": np.nanstd,
@@ -75,12 +76,18 @@ def numbers_and_names(columns: Sequence[Cells], marks: str) -> tuple[Floats, lis
     return numbers, [columns[0], *others]
 
 
-def find_summaries(numbers: Floats, naming: list[Cells]) -> Mask:
-    """Which rows are totals, means and the like of a group above or below them, or of all."""
+def find_summaries(numbers: Floats, naming: list[Cells], answers: Container[Hashable] = ()) -> Mask:
+    """Which rows are totals, means and the like of a group above or below them, or of all.
+
+    A label that is among the known `answers` is a category, and clears its row.
+    """
     n_rows = len(naming[0].rows)
     if not numbers.size or n_rows < 3:
         return np.zeros(n_rows, bool)
     suspects = _suspects(naming, numbers)
+    suspects = {
+        row: each for row, each in suspects.items() if not each.label or each.label not in answers
+    }
     is_summary = _after_their_rows(numbers, suspects)
 
     # A pivot table puts each subtotal above its group, and the grand total still at the foot.
@@ -122,6 +129,8 @@ def _after_their_rows(numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
             spans.pop()
         if is_inside and not suspect.label:
             spans = [own] if own.stop - own.start <= MAX_GROUP else []
+        if isinstance(suspect.statistic, partial) and not is_summary[row - 1]:
+            spans = []  # a quartile comes in a block of statistics, and 25% alone is an answer
         if any(_sums_up_span(numbers[row], numbers[at], is_summary[at], suspect) for at in spans):
             is_summary[row] = True
             group = own if row else slice(1, 1)
@@ -221,7 +230,7 @@ def _sums_up(row: Floats, rows: Floats, suspect: Suspect) -> bool:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # columns of gaps
         if suspect.statistic is not np.nansum:
             # A label with other words in it, such as Media Markt, may be a name.
-            is_lenient = len(rows) >= LONG and " " not in suspect.label
+            is_lenient = len(rows) >= LONG and len(row) > 1 and " " not in suspect.label
             return bool(_is_statistic(row, rows, suspect.statistic, is_lenient).mean() > 0.66)
         is_sum = _is_sum(row, rows, suspect.why != "size" and len(rows) >= LONG)
         is_mean = _is_statistic(row, rows, np.nanmean, False)

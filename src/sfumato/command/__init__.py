@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -138,7 +139,8 @@ def _explained(failure: str) -> Iterator[None]:
     spell: Spell = context.obj or _spelled
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: click.echo(f"Caution: {message}", err=True)
+            say_once = cache(partial(click.echo, err=True))
+            warnings.showwarning = lambda message, *_: say_once(f"Caution: {message}")
             yield
     except OptionError as error:
         fixes = [_as_option(*fix) for fix in error.fixes]

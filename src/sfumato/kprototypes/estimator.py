@@ -155,7 +155,7 @@ class FuzzyKPrototypes(FuzzyClusterer):
         float
         """
         with threads():
-            source = self._with_new_gaps(self._reopen(X, sample_weight).source)
+            source = self._reopen(X, sample_weight).source
             source = source if sample_weight is None else self._counted(source)
             blocks = source.blocks(self._encoder.blocks)
             objective = tally_all(blocks, self._method, self._coefficients).objective[0]
@@ -182,7 +182,8 @@ class FuzzyKPrototypes(FuzzyClusterer):
         >>> model.is_outlier([[4], [400]])
         array([False,  True])
         """
-        return self._per_row(X, Mixture.is_far, (), bool, finds_gaps=False)
+        with threads():  # a code that `predict` takes for a gap is marked here
+            return self._stack(self._reopen(X, finds_gaps=False), Mixture.is_far, (), bool)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -209,7 +210,7 @@ class FuzzyKPrototypes(FuzzyClusterer):
         return Schema.of_any_table(source, [] if named is None else [named])
 
     def _with_new_gaps(self, source: Source) -> Source:
-        return source.map(partial(new_codes_as_gaps, self._schema, self._baseline.percentiles))
+        return source.map(partial(new_codes_as_gaps, self._schema, self._encoder.reaches))
 
     def _learn_encoder(self, source: Source, schema: Schema) -> MixedEncoder:
         encoder = MixedEncoder.learn(source, schema, self._most_clusters)

@@ -6,6 +6,7 @@ from operator import add
 
 import numpy as np
 
+from sfumato._columns.new_codes import Reach, reach_of
 from sfumato._columns.schema import Schema
 from sfumato._columns.sources import Source
 from sfumato._columns.table import Table
@@ -30,6 +31,7 @@ class MixedEncoder:
     schema: Schema
     scales: dict[tuple[int, int], Scale]  # by position and bound; a number is its LOWER
     flags: dict[int, tuple[float, float]]  # by position, the two values
+    reaches: dict[int, Reach]  # by position, of the plain numbers
     packed_levels: int  # see `Slots`
     n_clusters: int  # which sets the length of a block
 
@@ -48,7 +50,12 @@ class MixedEncoder:
                     scales[at, bound] = Scale.of(*values.distinct(surveyed))
                 else:
                     flags[at] = float(values.low[surveyed]), float(values.high[surveyed])
-        return cls(schema, scales, flags, worth_packing(source.n_rows), n_clusters)
+        reaches = {
+            at: reach_of(values.low[place], values.high[place])
+            for place, at in enumerate(positions)
+            if schema.kinds[at] == "number" and values.varies(place)
+        }
+        return cls(schema, scales, flags, reaches, worth_packing(source.n_rows), n_clusters)
 
     @cached_property
     def layout(self) -> Layout:

@@ -17,8 +17,8 @@ from sfumato._rows.header import (
     HEAD_ROWS,
     Row,
     column_names,
+    count_footnotes,
     find_header,
-    is_footnote,
     unique_names,
 )
 from sfumato._rows.summaries import find_summaries, numbers_and_names
@@ -178,18 +178,9 @@ def _n_named(names: list[str]) -> int:
 
 
 def _footnotes(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> Mask:
-    """The last rows, of one cell of words each, from the first that is set apart from the table."""
-    last = positions[-HEAD_ROWS:]
-    is_thin = filled[:, last].sum(axis=0) == 1
-    n_thin = int(np.logical_and.accumulate(is_thin[::-1]).sum())
-    tail = sheet.rows(last[len(last) - n_thin :]) if n_thin and _n_named(names) > 1 else []
-    n_footnotes = 0
-    for count, row in enumerate(reversed(tail), 1):
-        if row.figures:
-            break
-        follows_blank = count < len(positions) and positions[-count - 1] + 2 < row.number
-        if is_footnote(row, stands_out=follows_blank or len(row.cells) < _n_named(names)):
-            n_footnotes = count
+    may_have_some = filled[:, positions[-1:]].sum() == 1 and _n_named(names) > 1
+    tail = sheet.rows(positions[-HEAD_ROWS:]) if may_have_some else []
+    n_footnotes = count_footnotes(tail, _n_named(names))
     return np.arange(len(positions)) >= len(positions) - n_footnotes
 
 

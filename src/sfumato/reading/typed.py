@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 
 from sfumato._columns.cells import array_of, cells_of
 from sfumato._columns.convert import cells_counted
+from sfumato._columns.table import Table
 from sfumato._rows.header import unique_names
+from sfumato._rows.ignored import BLANK, ignored_rows
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
 
@@ -92,6 +94,13 @@ def _grid(names: list[str], columns: list[pd.Series], missing: list[str], notes:
     if not columns or not len(columns[0]):
         raise ValueError("The table has no rows.")
     rows = np.arange(1, len(columns[0]) + 1)
+    whole = Table(pd.DataFrame(dict(zip(unique_names(names), columns, strict=True))))
+    ignored = [row for row, why in ignored_rows(whole).items() if why != BLANK]
+    if ignored:
+        shown = ", ".join(f"row {row}" for row in rows[ignored][:5]) + ", …" * (len(ignored) > 5)
+        notes = [*notes, f"Left out as no data, {len(ignored):,} in all: {shown}."]
+        rows = np.delete(rows, ignored)
+        columns = [column for _, column in pd.DataFrame(whole.without(ignored).data).items()]
     grid = Grid({}, {}, rows, notes)
     for name, column in zip(unique_names(names), columns, strict=True):
         grid.by_name[name] = cells_of(name, array_of(column), rows, missing)

@@ -39,9 +39,7 @@ class Subject:
             )
         reading = given if isinstance(given, Reading) else None
         rows = DataRows(open_source(reading.table if reading else given))
-        rows = (
-            rows if reading else DataRows.of(rows.source, model._schema.inputs, model._takes_gaps)
-        )
+        rows = rows if reading else DataRows.of(rows.source, model._schema, model._takes_gaps)
         data, schema = rows.source.head.data, model._schema
         table, clustered = _frame(data), as_clustered(model, data)
         if clustered.columns.empty:

@@ -26,6 +26,7 @@ def saved(model: BaseEstimator) -> Fields:
         "covariance": mixture.covariance,
         "numbers": [_saved_scale(at, end, scale) for (at, end), scale in encoder.scales.items()],
         "flags": [{"column": at, "values": list(two)} for at, two in encoder.flags.items()],
+        "reaches": [{"column": at, "ends": list(ends)} for at, ends in encoder.reaches.items()],
         "used_numbers": mixture.used_numbers.tolist(),
         "used_categories": mixture.used_categories.tolist(),
         "proportions": from_numbers(model._parameters.proportions.ravel()),
@@ -94,8 +95,9 @@ def _restored_encoder(schema: Schema, parameters: Parsed) -> MixedEncoder:
             rounding=number["rounding"],
         )
     flags = {flag["column"]: tuple(flag["values"]) for flag in parameters["flags"]}
+    reaches = {each["column"]: tuple(each["ends"]) for each in parameters.get("reaches", [])}
     packed_levels, most_clusters = parameters["packed_levels"], parameters["most_clusters"]
-    return MixedEncoder(schema, scales, flags, packed_levels, most_clusters)
+    return MixedEncoder(schema, scales, flags, reaches, packed_levels, most_clusters)
 
 
 def _restored_clusters(encoder: MixedEncoder, parameters: Parsed) -> Clusters:

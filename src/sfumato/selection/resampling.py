@@ -60,7 +60,7 @@ def some_rows(
     table = as_pandas(X)
     if not isinstance(table, pd.DataFrame | np.ndarray):
         table = np.array(table, dtype=object)
-    table = DataRows.of(open_source(table), fitted._schema.inputs).source.head.data
+    table = DataRows.of(open_source(table), fitted._schema).source.head.data
     if len(table) <= MOST_PAIRED_ROWS:
         return table
 
