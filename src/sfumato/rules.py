@@ -1,7 +1,8 @@
 """Membership rules: from dissimilarities d of shape (..., k, b) to memberships u of that shape.
 
 Here k counts clusters and b rows. Each rule minimises its objective over u, with Σ u = 1 for a row.
-A rule may overwrite d, which spares a pass its largest allocations.
+A rule may overwrite d, which spares a pass its largest allocations. In the early passes over a wide
+table, d is in single precision.
 
 A rule of your own is any function or callable object that takes d and returns an `Assignment`. Pass
 it as ``FuzzyKMeans(membership=rule)``. This one lets a row's pull fade with its loss:
@@ -23,6 +24,7 @@ from sfumato._engine.method import Assignment, Rule
 __all__ = ["Assignment", "Crisp", "Entropy", "Power", "Rule", "check_rule"]
 
 MOST_SQUARED = 64  # the largest power that is found by repeated squaring
+_LEAST_SINGLE = 1e-30  # `TINY` for the early passes over a wide table, in single precision
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,9 @@ class Power:
 
     def __call__(self, d: Floats) -> Assignment:
         nearest = d.min(axis=-2, keepdims=True)
-        if nearest.min() < TINY:
-            np.maximum(nearest, TINY, out=nearest)
+        least = _LEAST_SINGLE if d.dtype == np.float32 else TINY
+        if nearest.min() < least:
+            np.maximum(nearest, least, out=nearest)
             np.maximum(d, nearest, out=d)
         closeness = np.divide(nearest, d, out=d)  # at most 1, so its powers cannot overflow
         odds = _power(closeness, 1 / (self.m - 1))
@@ -164,7 +167,7 @@ def _power(values: Floats, exponent: float) -> Floats:
 def _exp_in_place(values: Floats, rate: float) -> Floats:
     """exp(rate · values), for values ≤ 0."""
     # Underflow is ten times slower, so stop just short of it and call that zero.
-    floor = -700 / rate
+    floor = (math.log(_LEAST_SINGLE) if values.dtype == np.float32 else -700) / rate
     underflows = values.min() < floor
     if underflows:
         np.maximum(values, floor, out=values)

@@ -259,9 +259,12 @@ class Numbers:
         self.gaps_allowed = gaps_allowed
         self.ends = self._ends()
 
-    def block(self, span: slice) -> tuple[Floats, Floats]:
-        """Fresh lower and upper bounds, each (J, b). For plain numbers they are the same array."""
-        ends = [self._checked(end, span) for end in self.ends]
+    def block(self, span: slice, fresh: bool = True) -> tuple[Floats, Floats]:
+        """Lower and upper bounds, each (J, b). For plain numbers they are the same array.
+
+        Unless `fresh`, they may be views of the user's table.
+        """
+        ends = [self._checked(end, span, fresh) for end in self.ends]
         if len(ends) == 2:
             self._refuse_any(ends[0] > ends[1], span, "has its lower bound above its upper bound")
         return ends[0], ends[-1]
@@ -279,9 +282,10 @@ class Numbers:
         lower, upper = [ends[0] for ends in columns], [ends[-1] for ends in columns]
         return [lower, upper] if any(len(ends) == 2 for ends in columns) else [lower]
 
-    def _checked(self, end: np.ndarray | list[np.ndarray], span: slice) -> Floats:
+    def _checked(self, end: np.ndarray | list[np.ndarray], span: slice, fresh: bool) -> Floats:
         part = end[:, span] if isinstance(end, np.ndarray) else [column[span] for column in end]
-        values = np.array(part, dtype=float, order="C").reshape(len(end), span.stop - span.start)
+        values = np.array(part, float, order="C") if fresh else np.asarray(part, float)
+        values = values.reshape(len(end), span.stop - span.start)
         if not -MAX_MAGNITUDE <= values.min(initial=0) <= values.max(initial=0) <= MAX_MAGNITUDE:
             self._refuse_any(np.isinf(values), span, "is infinite (inf)")
             self._refuse_any(abs(values) > MAX_MAGNITUDE, span, f"is beyond ±{MAX_MAGNITUDE:g}")

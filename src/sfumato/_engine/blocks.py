@@ -34,12 +34,11 @@ class Block:
         return self.dense.shape[1]
 
     def dot(self, coefficients: Floats) -> Floats:
-        """coefficients @ features: (..., f) to (..., b)."""
+        """coefficients @ features: (..., f) to (..., b), in the precision of the block."""
         flat = coefficients.reshape(-1, self.n_features)
         n_dense = len(self.dense)
         if self.onehot is None:
             result = product(flat[:, :n_dense].astype(self.dense.dtype, copy=False), self.dense)
-            result = result.astype(float, copy=False)
         else:
             from_dense = product(flat[:, :n_dense], self.dense) if n_dense > 1 else flat[:, :1]
             from_onehot = self.onehot.dot(flat[:, -len(self.onehot.slots) :])

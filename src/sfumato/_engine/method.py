@@ -115,4 +115,4 @@ class Method(ABC, Generic[Parameters]):
     def tally(self, block: Block, coefficients: Floats) -> Tally:
         """The kernel: one block's part of the sums and of the objective."""
         _, pull, loss = self.assign(block, coefficients)
-        return Tally(block.sums(pull), block.weigh(loss).sum(axis=-1))
+        return Tally(block.sums(pull), block.weigh(loss).sum(axis=-1, dtype=float))

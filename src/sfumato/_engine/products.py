@@ -11,7 +11,7 @@ TILE = 400_000  # multiplications, up to which OpenBLAS uses one thread
 LONGEST_SUM = 2**13  # and likewise for the product of two vectors
 SHORTEST_SIDE = 32  # of a tile's result; thinner ones are slow
 SHORTEST_SUM = TILE // SHORTEST_SIDE**2  # that is worth cutting
-FEW_ROWS = 4  # are quicker as vectors, for which BLAS does not first copy the other matrix
+FEW_ROWS = 3  # are quicker as vectors, for which BLAS does not first copy the other matrix
 FEWEST_PARTIAL_SUMS = 1024  # for a result half as large, NumPy would keep the interpreter lock
 MOST_PARTIAL_SUMS = 2**18  # cells at a time
 

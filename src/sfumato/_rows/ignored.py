@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Hashable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,8 @@ def _by_layout(table: Table, answers: Container[Hashable]) -> dict[int, str]:
     if table.is_all_numbers and not np.isnan(table.columns[:3]).any():  # a quick look
         return {}
     # A constant that was assigned after reading fills every row, and so tells nothing.
-    own = [at for at in range(len(table.names)) if not _is_constant(table, at)]
+    are_constant = table.map_columns(partial(_is_constant, table), range(len(table.names)))
+    own = [at for at, is_constant in enumerate(are_constant) if not is_constant]
     if len(own) < 2:
         return {}
     if len(own) < len(table.names):
@@ -93,12 +95,16 @@ def _footnotes(table: Table, answers: Container[Hashable]) -> list[int]:
 def _header(table: Table) -> list[Row]:
     """The names as the file had them, and any rows of questions or units under them."""
     names = Row(1, [re.sub(r"^Unnamed: \d+$", "", str(name)).strip() for name in table.names])
-    for at, column in enumerate(table.columns):  # a quick look: their cells are text, and foreign
+    # A quick look: such a row's cells are text, and each recurs only where the whole row does.
+    counts = set()
+    for at, column in enumerate(table.columns):
         if pd.isna(column[0]) is not True and str(column[0]):
             if not isinstance(column[0], str):
                 return [names]
             codes, labels = table.factorize(at)
-            if len(labels) > 2 and 4 * np.count_nonzero(codes == codes[0]) > len(table) > 12:
+            if len(labels) > 2:  # a tick box repeats its name
+                counts.add(np.count_nonzero(codes == codes[0]))
+            if len(counts) > 1:
                 return [names]
     rows = _as_rows(table, np.arange(min(len(table), HEAD_ROWS)))
     # Where tables were joined, the same row of units comes again, but it is no value for that.

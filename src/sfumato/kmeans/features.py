@@ -114,7 +114,8 @@ class IntervalEncoder:
         numbers = Numbers(table, self.positions, gaps_allowed=False)
 
         def make(span: slice) -> Block:
-            return table.block(span, self.layout.n_features, self.features(*numbers.block(span)))
+            features = self.features(*numbers.block(span, fresh=False))
+            return table.block(span, self.layout.n_features, features)
 
         # Wide rows come straight from memory in any case, and long blocks need fewer calls.
         stretch = 4 if len(self.kept) >= max(WIDE, 8 * self.n_clusters) else 1
