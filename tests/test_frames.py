@@ -325,3 +325,23 @@ def test_predict_names_a_word_among_numbers_by_its_row():
     assert_array_equal(model.predict(X.astype(str)), model.labels_)
     with pytest.raises(ValueError, match="'x', row 100: 'high' is not a number"):
         model.predict(X.assign(x="high"))
+
+
+@each("estimator", ALL)
+def test_a_repeated_name_is_refused_by_name(estimator):
+    table = pd.DataFrame([[1, 2, 3], [2, 1, 3], [3, 3, 1]] * 5, columns=["a", "b", "a"])
+    with pytest.raises(ValueError, match="more than one column 'a'"):
+        estimator(2).fit(table)
+
+
+def test_a_column_joined_without_a_name_is_clustered():
+    groups = np.arange(40) % 2
+    noise = np.random.default_rng(0).normal(size=(2, 40))
+    named = pd.DataFrame({"x": noise[0], "y": 9 * groups + noise[1]})
+    joined = pd.concat([named[["x"]], pd.Series(named["y"].to_numpy())], axis=1)
+    model = FuzzyKPrototypes(2, random_state=0).fit(named)
+    assert list(model.feature_names_in_) == ["x", "y"]
+    expected = model.memberships_
+    assert_allclose(model.fit(joined).predict_proba(joined.iloc[:, ::-1]), expected)
+    assert model.n_features_in_ == 2
+    assert not hasattr(model, "feature_names_in_")

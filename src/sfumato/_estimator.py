@@ -218,14 +218,14 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _fit(self, X: TableLike, sample_weight: ArrayLike | None) -> Run:
         whole = open_source(X, sample_weight)
-        validate_data(self, whole.head.data, skip_check_array=True)
+        whole.head.require_distinct_names()
         self._origin = origin_of(X)
         rows = DataRows.of(whole)
         self.ignored_rows_ = rows.ignored
         source = rows.source if sample_weight is None else self._counted(rows.source)
         self.cluster_names_: list[str] | None = None
         self._schema = self._learn_schema(source)
-        self.ignored_columns_ = self._schema.ignored_by_name()
+        self._describe_columns()
         source = self._schema.conform(source)
         blocks, self._method, run = self._train(source)
         self._parameters = self._method.estimate(run.sums)
@@ -248,6 +248,15 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
             self.memberships_ = self._stack(later, _memberships, self.memberships_.shape[1:])
             self.labels_ = self._stack(later, labels_of, (), np.intp, fill=-1)
         return run
+
+    def _describe_columns(self) -> None:
+        """Set the attributes that follow from the schema, two of them as scikit-learn has them."""
+        inputs = self._schema.inputs
+        self.n_features_in_ = len(inputs)
+        self.__dict__.pop("feature_names_in_", None)  # of an earlier fit
+        if all(isinstance(name, str) for name in inputs):
+            self.feature_names_in_ = np.array(inputs, dtype=object)
+        self.ignored_columns_ = self._schema.ignored_by_name()
 
     def _follow_whole_table(self, rows: DataRows) -> None:
         """Turn any fitted positions among the rows of data into positions in the whole table."""

@@ -137,6 +137,11 @@ class Table:
                 frame.isetitem(at, _whole_numbers_if_all_are(frame.iloc[:, at]))
         return Table(frame, None if self.weights is None else self.weights[kept], start)
 
+    def require_distinct_names(self) -> None:
+        for name, positions in self.positions.items():
+            if len(positions) > 1:
+                raise ValueError(f"The table has more than one column {name!r}.")
+
     def refuse(self, position: int, row: int, fault: str) -> NoReturn:
         """Stop at one cell."""
         raise ValueError(f"Column {self.names[position]!r}, row {self.row_names[row]} {fault}.")

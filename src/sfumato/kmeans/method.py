@@ -53,7 +53,7 @@ class Prototypes(NamedTuple):
 
     centers: Floats  # (s, k, centres)
     radii: Floats  # (s, k, radii)
-    radius_weight: Floats  # (s, 1, 1)
+    radius_weight: Floats  # (s, 1, 1), or () if it is fixed
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Means(Method[Prototypes]):
         if self.fixed_weight is None:
             w = equations.radius_weight(*equations.scatter(sums, c_g, r_g))
         else:
-            w = np.full((len(c_g), 1, 1), self.fixed_weight)
+            w = np.array(self.fixed_weight)
         return Prototypes(c_g, r_g, w)
 
     def expand(self, parameters: Prototypes) -> Floats:

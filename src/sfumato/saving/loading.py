@@ -2,8 +2,6 @@
 
 import json
 
-import numpy as np
-
 from sfumato._estimator import FuzzyClusterer
 from sfumato._files import PathName
 from sfumato.kmeans.estimator import FuzzyKMeans
@@ -60,11 +58,7 @@ def _restored(saved: Parsed) -> FuzzyClusterer:
     model._schema, model._baseline = columns.restored(saved["table"])
     origin = {"recipe": saved["reading"], "grouping": saved["grouping"]}
     model._origin = {key: json.dumps(value) for key, value in origin.items() if value}
-    inputs = model._schema.inputs
-    model.n_features_in_ = len(inputs)
-    if model._schema.from_frame and all(isinstance(name, str) for name in inputs):
-        model.feature_names_in_ = np.array(inputs, dtype=object)
-    model.ignored_columns_ = model._schema.ignored_by_name()
+    model._describe_columns()
     model.cluster_names_ = None
 
     fit = saved["fit"]
