@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from measure import OURS, Measurement, Tables, best_time
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import minmax_scale
 
 from sfumato import FuzzyKMeans, datasets
 from sfumato.metrics import ari
@@ -128,3 +130,35 @@ def fits(tables: Tables) -> Iterator[Measurement]:
             yield Measurement(
                 work, "hard KMeans", seconds, f"ARI {ari(groups, hard.labels_):.3f}", 1
             )
+    yield from real_fits()
+
+
+def real_tables() -> Iterator[tuple[pd.DataFrame, int]]:
+    """The gapless numbers of each real table that has two such columns, from 0 to 1, and its k."""
+    folder = Path(__file__).parent / "tables"
+    for name, k in pd.read_csv(folder / "index.csv", index_col="name")["k"].items():
+        table = pd.read_csv(folder / f"{name}.csv").drop(columns="class")
+        numbers = table.select_dtypes("number").dropna(axis="columns")
+        if numbers.shape[1] > 1:
+            yield pd.DataFrame(minmax_scale(numbers)).add_prefix("x"), k
+
+
+def real_fits() -> Iterator[Measurement]:
+    """Default fits of small real tables, whose long tails cost us rounds that blobs do not."""
+    libraries = {
+        OURS: lambda X, k: FuzzyKMeans(k, random_state=0).fit(X),
+        "fuzzy-c-means": lambda X, k: fcm(X.to_numpy(), k, n_init=10),
+        "scikit-fuzzy": lambda X, k: skfuzzy_best(X.to_numpy(), k),
+        "hard KMeans": lambda X, k: KMeans(k, n_init=10, random_state=0).fit(X),
+    }
+    seconds = pd.DataFrame(
+        {name: best_time(partial(fit, X, k), budget=0.1)[0] for name, fit in libraries.items()}
+        for X, k in real_tables()
+    )
+    work = f"Ten starts, {len(seconds)} small real tables in all, defaults, frame"
+    ours = seconds.pop(OURS)
+    yield Measurement(work, OURS, ours.sum())
+    for name, theirs in seconds.items():
+        ratios = theirs / ours
+        spread = f"slower on {(ratios > 1).sum()}; ratios {ratios.min():.1f} to {ratios.max():.1f}"
+        yield Measurement(work, name, theirs.sum(), spread, 1 if name == "hard KMeans" else 2)
