@@ -465,6 +465,7 @@ def test_no_bundled_measurement_is_set_aside_or_changed(name):
     [
         *(("cp1252", [word]) for word in ("Größe", "µg/m³", "città", "°C", "5 €", "ação", "Ø")),
         ("cp1252", ["città", "Zürich", "élève"]),
+        ("cp1250", ["płeć", "Łódź", "Kraków", "mężczyzna"]),
         ("gbk", ["男", "女"]),
         ("cp949", ["남", "여"]),
     ],

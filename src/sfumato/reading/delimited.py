@@ -20,7 +20,7 @@ from sfumato.reading.limits import check_size
 # With every encoding to choose from, a lone ± or à is taken for Thai or Russian.
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
 LATIN = ["cp1252", "cp1250"]
-OTHER_SCRIPTS = ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+OTHER_SCRIPTS = ["cp1251", "cp932", "cp949", "gb18030"]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 
 SAMPLE_SIZE = 200_000
@@ -44,9 +44,7 @@ def open_text(path: Path, encoding: str | None, separator: str | None) -> Sheet:
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and words for the notes on how it was encoded."""
-    # Digits and plain letters would drown the few bytes that tell encodings apart.
-    start = 0 if data.isascii() else max(int((np.frombuffer(data, "u1") > 127).argmax()) - 30, 0)
-    words = list(dict.fromkeys(_FOREIGN_WORD.findall(data, start, start + SAMPLE_SIZE)))
+    words = _foreign_words(data)
     encoding = encoding or _encoding(data[:SAMPLE_SIZE] if b"\0" in data[:1000] else None, words)
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
@@ -55,15 +53,23 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         raise OptionError(f"The text is not {encoding} ({error}).", *fixes) from None
     if not words or encoding.lower().startswith("utf"):
         return text, f"{encoding.upper()} text"
-    example = next((word for word in words if len(word) > 2), words[0]).decode(encoding, "replace")[
-        :40
-    ]
+    telling = next((word for word in words if len(word) > 2), words[0])
+    example = telling.decode(encoding, "replace")[:40]
     return text, f"{encoding.upper()} text (if {example!r} is garbled, set the encoding)"
+
+
+def _foreign_words(data: bytes) -> list[bytes]:
+    """Digits and plain letters would drown the few bytes that tell encodings apart."""
+    if data.isascii():
+        return []
+    first = int((np.frombuffer(data, "u1") > 127).argmax())
+    start = max(first - 30, 0)
+    return list(dict.fromkeys(_FOREIGN_WORD.findall(data, start, start + SAMPLE_SIZE)))
 
 
 def _encoding(wide_text: bytes | None, words: list[bytes]) -> str:
     is_latin = all(word[:1].isascii() or word[1:2].isascii() for word in words)
-    candidates = UNICODE + (LATIN if is_latin else OTHER_SCRIPTS)
+    candidates = UNICODE + LATIN + ([] if is_latin else OTHER_SCRIPTS)
     sample = wide_text or b" ".join(words[:-1] if len(words) > 1000 else words)
     guess = chardet.detect(sample, include_encodings=candidates, compat_names=False)
     if guess["encoding"] is None:
