@@ -71,3 +71,10 @@ def test_one_start_of_the_default_is_caos_fit():
     lean, cao = (FuzzyKModes(10, init=init, n_init=1, tol=1e-9).fit(X) for init in ("auto", "cao"))
     assert_allclose(lean.memberships_, cao.memberships_, atol=1e-8)
     assert lean.modes_.equals(cao.modes_)
+
+
+def test_a_start_that_plunges_late_is_not_cut():
+    X, _ = datasets.load("car")
+    thirty = FuzzyKModes(4, init="random", n_init=30, random_state=0).fit(X)
+    objectives = [FuzzyKModes(4, random_state=seed).fit(X).objective_ for seed in range(9)]
+    assert np.median(objectives) < 1.01 * thirty.objective_

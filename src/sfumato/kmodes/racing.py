@@ -18,7 +18,8 @@ from sfumato.kmodes.method import Modes
 
 MOST_RIVALS, FEWEST_RIVALS = 32, 8
 AFFORDABLE_CELLS = 2_000_000  # rows × attributes × clusters × rivals
-HEAT_PASSES = 3
+HEAT_PASSES = 8  # the best start may linger on a plateau, and plunge late
+LEVELLED_OFF = 0.07  # the tolerance at which a start leaves the heat sooner
 LEAST_GAIN = 0.003  # of the objective; on wide tables a smaller gain is a fit to noise
 
 
@@ -56,7 +57,7 @@ def race(search: Search, method: Modes, n_starts: int | None, rng: Generator) ->
 
 def _most_promising(blocks: Blocks, method: Modes, starts: Floats) -> Ints:
     """The eighth that are lowest after a few passes, leaving out any that have met another."""
-    runs = iterate(blocks, method, starts, HEAT_PASSES, tol=0)
+    runs = iterate(blocks, method, starts, HEAT_PASSES, LEVELLED_OFF)
     objectives = np.array([run.objective for run in runs], dtype=np.float32)
     return np.unique(objectives, return_index=True)[1][: ceil(len(starts) / 8)]
 
