@@ -170,3 +170,10 @@ def test_paired_tests_equal_scipys_and_see_a_small_steady_lead():
     assert summarize(runs.assign(ari=1.0), test="friedman")["pvalue"].eq(1).all()
     with pytest.raises(ValueError, match="every run"):
         summarize(runs.iloc[1:], test="friedman")
+
+
+def test_a_score_that_asks_for_the_model_gets_the_table_itself():
+    scores = {"xb": lambda model, X: model.xie_beni(X)}
+    runs = compare({"ours": FuzzyKMeans()}, DATA, n_runs=1, metrics=scores, n_jobs=1)
+    X, _ = DATA["three"]
+    assert runs["xb"][0] == FuzzyKMeans(3, random_state=runs["seed"][0]).fit(X).xie_beni(X)

@@ -61,9 +61,9 @@ def compare(
         More runs extend fewer.
     metrics : dict
         By name, a function of `(classes, labels)`, both as integers. One that has a parameter
-        called `memberships` is given, by name, what it asks for among `memberships`, `labels`,
-        `truth` (the true memberships), `X` (the rows, through `embed` if there is one) and
-        `model`. Any other parameter without a default gets the classes.
+        called `memberships` or `model` is given, by name, what it asks for among those, `labels`,
+        `truth` (the true memberships) and `X`. Any other parameter without a default gets the
+        classes. `X` is the table itself beside a `model`, and otherwise has been through `embed`.
     random_state : int
     n_jobs : int or None
         As in joblib. It changes no score.
@@ -212,7 +212,7 @@ class _Outcome:
         return _one_hot(self.problem.classes, self.problem.k) if given is None else given
 
     @cached_property
-    def X(self) -> TableLike:
+    def points(self) -> TableLike:
         rows, model = self.problem.X, self.model
         while isinstance(model, Pipeline):
             rows = model[:-1].transform(rows) if len(model) > 1 else rows
@@ -221,11 +221,13 @@ class _Outcome:
 
     def score(self, metric: Callable[..., float]) -> float:
         parameters = _parameters(metric)
-        if "memberships" not in parameters:
+        if parameters.keys().isdisjoint({"memberships", "model"}):
             return metric(self.problem.classes, self.labels)
         arguments = {}
         for name, parameter in parameters.items():
-            if name in ("memberships", "labels", "truth", "X", "model"):
+            if name == "X":  # a model would scale the points a second time
+                arguments[name] = self.problem.X if "model" in parameters else self.points
+            elif name in ("memberships", "labels", "truth", "model"):
                 arguments[name] = getattr(self, name)
             elif parameter.default is Parameter.empty:
                 arguments[name] = self.problem.classes
