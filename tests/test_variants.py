@@ -141,6 +141,35 @@ def test_noise_takes_twelve_far_intervals(settings, seed):
     assert_array_equal(model.is_outlier(X), model.labels_ == -1)
 
 
+@pytest.mark.parametrize("settings", [{"noise": "auto"}, {"noise": 4.0, "scale": None}], ids=str)
+@pytest.mark.parametrize("far", ["one clump", "two clumps", "one column"])
+@pytest.mark.parametrize("seed", range(3))
+def test_far_rows_that_lie_together_are_noise_too(far, settings, seed):
+    rng = np.random.default_rng(seed)
+    groups = np.arange(132) % 3
+    centers = rng.normal(size=(132, 5))
+    centers[:, :2] += np.array([[0, 0], [8, 8], [16, 0]])[groups]
+    centers[120:] += {
+        "one clump": 60,
+        "two clumps": np.repeat([60, -60], 6)[:, None],
+        "one column": np.outer(rng.uniform(50, 200, 12), np.eye(5)[0]),
+    }[far]
+    X = intervals.from_center_radius(centers, rng.uniform(0.5, 1.5, centers.shape))
+    labels = FuzzyKMeans(3, random_state=seed, **settings).fit_predict(X)
+    assert ari(groups[:120], labels[:120]) > 0.9
+    assert (labels[120:] == -1).all()
+
+
+@pytest.mark.parametrize("switches", SWITCHES, ids=str)
+@pytest.mark.parametrize("membership", ["entropy", "power", "crisp"])
+def test_every_default_goes_on_after_a_far_row_is_set_aside(switches, membership):
+    groups = np.arange(120) % 2
+    near = np.random.default_rng(0).normal(8 * groups[:, None], size=(120, 2))
+    switches = switches | ({"noise": "auto"} if "noise" in switches else {})
+    model = FuzzyKMeans(2, membership=membership, random_state=0, **switches)
+    assert ari(groups, model.fit_predict(np.vstack([near, [25, -10]]))[:120]) == 1
+
+
 def test_medoids_are_different_rows_that_have_weight():
     X = np.random.default_rng(0).normal(size=(40, 2))
     weights = np.arange(40) % 2
@@ -202,10 +231,30 @@ def test_a_rule_as_an_object_equals_the_rule_by_name():
 
 def test_a_rule_of_ones_own_sets_the_pull():
     def absolute(d):  # Weiszfeld's weights, under which a prototype is the median
-        root = np.sqrt(np.maximum(d, 1e-12))
+        root = np.sqrt(d) + 1e-6
         u, _, loss = Crisp()(root.copy())
         return Assignment(u, u / root, loss)
 
     X = np.random.default_rng(0).exponential(size=(51, 1))
     model = FuzzyKMeans(1, membership=absolute, init="random", random_state=0).fit(X)
     assert model.cluster_centers_.item() == pytest.approx(np.median(X), abs=1e-3)
+
+
+def test_a_rule_of_ones_own_gets_no_negative_distance():
+    least = []
+
+    def watched(d):
+        least.append(d.min())
+        return Power(2.0)(d)
+
+    FuzzyKMeans(3, membership=watched, random_state=0).fit(boxes(2)[0])
+    assert min(least) == 0
+
+
+def test_a_rule_that_gives_nan_stops_the_fit():
+    def careless(d):
+        u, pull, loss = Power(2.0)(d.copy())
+        return Assignment(u, np.where(d < 1e-9, np.nan, pull), loss)
+
+    with pytest.raises(ValueError, match="membership rule gave NaN or infinity in its pull"):
+        FuzzyKMeans(3, membership=careless, random_state=0).fit(boxes(2)[0])

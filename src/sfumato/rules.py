@@ -113,6 +113,27 @@ class Crisp:
         return Assignment(memberships=u, pull=u, loss=nearest[..., 0, :])
 
 
+@dataclass(frozen=True)
+class OwnRule:
+    """A user's rule, kept from distances that rounding took below 0, and stopped if it gives NaN.
+
+    >>> OwnRule(lambda d: Crisp()(np.sqrt(d)))(np.array([[-1e-16], [4.0]])).loss
+    array([0.])
+    """
+
+    rule: Rule
+
+    def __call__(self, d: Floats) -> Assignment:
+        result = Assignment(*self.rule(np.maximum(d, 0, out=d)))
+        for name, values in result._asdict().items():
+            if not np.isfinite(values).all():
+                raise ValueError(
+                    f"The membership rule gave NaN or infinity in its {name}. "
+                    "It must cope with d = 0, and with a row that is far from every cluster."
+                )
+        return result
+
+
 def check_rule(rule: Rule) -> None:
     """Try a rule on a few distances, and refuse it if what it returns would spoil a fit.
 

@@ -23,7 +23,7 @@ from sfumato.kmeans.fitting import Plan
 from sfumato.kmeans.gustafson_kessel import Ellipsoids, GustafsonKessel
 from sfumato.kmeans.medoids import Medoids
 from sfumato.kmeans.method import Means, Prototypes
-from sfumato.rules import Crisp, Entropy, Power, Rule, check_rule
+from sfumato.rules import Crisp, Entropy, OwnRule, Power, Rule, check_rule
 
 _SEEDINGS = {"k-means++": starts.kmeans_plus_plus, "random": starts.random_memberships}
 _KINDS = {
@@ -151,8 +151,10 @@ class FuzzyKMeans(FuzzyClusterer):
 
     def make_rule(self, fuzziness: float) -> Rule:
         """The membership rule at a fuzziness."""
-        if not isinstance(self.membership, str):
+        if isinstance(self.membership, Crisp | Entropy | Power):
             return self.membership
+        if not isinstance(self.membership, str):
+            return OwnRule(self.membership)
         if self.membership == "crisp":
             return Crisp()
         return Entropy(fuzziness) if self.membership == "entropy" else Power(fuzziness)

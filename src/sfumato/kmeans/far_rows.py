@@ -103,8 +103,11 @@ class Sketcher(Protocol):
         """The rows of `source`, on the scale of those of `near` or else on their whole range."""
 
 
-def screen(source: Source, sketch_of: Sketcher) -> Sketch:
-    """The sketch that is left when the strays have been set aside."""
+def screen(source: Source, sketch_of: Sketcher, admits_few: bool) -> Sketch:
+    """The sketch that is left when the strays have been set aside.
+
+    If it `admits_few`, a few far rows that lie close together are a group, and not strays.
+    """
     sketch = sketch_of(source, source)
     total_weight = sketch.run.cluster_sums[:, 0].sum()
     far = FarRows(np.empty(0, dtype=np.intp), np.empty(0), np.empty(0, dtype=bool))
@@ -121,7 +124,7 @@ def screen(source: Source, sketch_of: Sketcher) -> Sketch:
             break
         far = found
         tried.add(far.key)
-    if 1 < len(far.strays) <= MOST_COMPARED:
+    if admits_few and 1 < len(far.strays) <= MOST_COMPARED:
         return _readmit_tight_groups(source, sketch_of, sketch, far)
     return sketch
 

@@ -40,6 +40,7 @@ class IntervalEncoder:
         scale: str | None,
         n_clusters: int,
         near: Source | None = None,
+        gap: float = scaling.GAP,
     ) -> "IntervalEncoder":
         """Under the scale "auto", ranges are the `inner_bounds` of `near`, if it is given."""
         positions, n_variables = schema.measured, len(schema.measured)
@@ -57,9 +58,8 @@ class IntervalEncoder:
         if scale == "auto":
             lowest, highest = survey.lowest, survey.highest
             if near is not None:
-                inner = scaling.inner_bounds(
-                    survey if near is source else near.reduce(survey_of, add)
-                )
+                of_near = survey if near is source else near.reduce(survey_of, add)
+                inner = scaling.inner_bounds(of_near, gap)
                 varies = inner[1] - inner[0] > rounding_error(*inner)
                 lowest, highest = np.where(varies, inner, (lowest, highest))
             divisor = np.tile((highest - lowest) / scaling.relatedness(survey), 2)[kept]

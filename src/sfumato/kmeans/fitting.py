@@ -13,7 +13,7 @@ from sfumato._engine.blocks import Blocks
 from sfumato._engine.loop import Run
 from sfumato._engine.search import Search
 from sfumato._settings import is_number
-from sfumato.kmeans import fuzziness
+from sfumato.kmeans import fuzziness, scaling
 from sfumato.kmeans.far_rows import Sketch, screen
 from sfumato.kmeans.features import IntervalEncoder
 from sfumato.kmeans.gustafson_kessel import GustafsonKessel, require_few_columns
@@ -101,14 +101,15 @@ class Plan:
 
     def _first_sketch(self, source: Source) -> Sketch:
         if self._is_guarded:
-            return screen(source, self._guarded_sketch)
+            return screen(source, self._guarded_sketch, admits_few=self.noise is None)
         encoder = self.learn_encoder(source)
         if self.noise == "auto" or (self.noise is not None and self.draws_seeds):
-            source = screen(source, self._guarded_sketch).source
+            return screen(source, lambda rows, _: self._sketch(rows, encoder), admits_few=False)
         return self._sketch(source, encoder)
 
     def _guarded_sketch(self, source: Source, near: Source | None) -> Sketch:
-        encoder = IntervalEncoder.learn(source, self.schema, "auto", self.n_clusters, near)
+        gap = scaling.GAP if self.noise is None else scaling.GAP_TO_NOISE
+        encoder = IntervalEncoder.learn(source, self.schema, "auto", self.n_clusters, near, gap)
         return self._sketch(source, encoder)
 
     def _sketch(self, source: Source, encoder: IntervalEncoder) -> Sketch:
@@ -122,7 +123,7 @@ class Plan:
             return np.nan, None
         if self.membership == "entropy" and not is_number(self.fuzziness):
             if self.kind is GustafsonKessel:
-                sketch = replace(sketch, method=GustafsonKessel(**vars(means)))
+                sketch = replace(sketch, method=GustafsonKessel(**vars(means)), start=None)
             return fuzziness.default_p(means, sketch.run), sketch.coefficients
 
         is_at_hand = self._is_guarded and self.noise is None and self.kind is not GustafsonKessel

@@ -8,6 +8,7 @@ from sfumato.kmeans.moments import Survey
 from sfumato.kmeans.spreads import FEW
 
 GAP = 3.0  # a gap is wide at this many times the span from the far quartile up to it
+GAP_TO_NOISE = 1.0  # whoever asks for a noise cluster expects far rows
 LEAST_RELATEDNESS = 0.05
 
 
@@ -18,7 +19,7 @@ def root_mean_squares(survey: Survey) -> Floats:
     return np.sqrt(squares / max(moments.weight - 1, moments.weight / 2))
 
 
-def inner_bounds(survey: Survey) -> tuple[Floats, Floats]:
+def inner_bounds(survey: Survey, gap: float) -> tuple[Floats, Floats]:
     """Each variable's lowest and highest bound (J,), but for a few values beyond a wide gap.
 
     One code such as −999 would otherwise shrink its column to nothing, and so hide itself.
@@ -29,9 +30,10 @@ def inner_bounds(survey: Survey) -> tuple[Floats, Floats]:
     values.sort(axis=1)
     steps = values[:, 1:] - values[:, :-1]
     lowest, highest = survey.lowest.copy(), survey.highest.copy()
-    for at in np.flatnonzero(steps.max(axis=1) > (highest - lowest) / 4):  # others have no such gap
+    may_have_gap = steps.max(axis=1) > gap / 12 * (highest - lowest)  # a quick look
+    for at in np.flatnonzero(may_have_gap):
         distinct = values[at][np.append(steps[at] > 0, True)]
-        low, high = -last_before_gap(-distinct[::-1]), last_before_gap(distinct)
+        low, high = -last_before_gap(-distinct[::-1], gap), last_before_gap(distinct, gap)
         if low < high and high - low < highest[at] - lowest[at]:
             is_outside = (sample.lower[at] < low) | (sample.upper[at] > high)
             if sample.weights @ is_outside < FEW * sample.weights.sum():
@@ -39,15 +41,15 @@ def inner_bounds(survey: Survey) -> tuple[Floats, Floats]:
     return lowest, highest
 
 
-def last_before_gap(distinct: Floats) -> float:
+def last_before_gap(distinct: Floats, gap: float) -> float:
     """The largest of some sorted values, unless a wide gap opens in their top quarter.
 
-    >>> last_before_gap(np.array([1.0, 2, 3, 4, 5, 99]))
+    >>> last_before_gap(np.array([1.0, 2, 3, 4, 5, 99]), GAP)
     5.0
     """
     quarter = len(distinct) // 4
     tail = distinct[-quarter - 1 :]
-    is_gap = tail[1:] - tail[:-1] > GAP * (tail[:-1] - distinct[quarter])
+    is_gap = tail[1:] - tail[:-1] > gap * (tail[:-1] - distinct[quarter])
     return float(tail[is_gap.argmax()] if is_gap.any() else distinct[-1])
 
 

@@ -45,6 +45,8 @@ def partition_coefficient(memberships: ArrayLike) -> float:
 def modified_partition_coefficient(memberships: ArrayLike) -> float:
     """1 − k·(1 − V_PC) / (k − 1), which runs from 0 to 1 at any k, and so compares across k.
 
+    Where many rows belong to a noise cluster, and so to no column, it can fall below 0.
+
     Parameters
     ----------
     memberships : array of shape (n, k)
