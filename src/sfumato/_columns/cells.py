@@ -200,6 +200,13 @@ class Texts:
         """The bounds of each distinct text under one decimal mark."""
         return self._by_point if decimal == "." else self._by_comma
 
+    def bounds_as(self, kind: str, decimal: str) -> Bounds:
+        """The same for a column whose kind is known, which a few cells may not show."""
+        bounds = self.bounds(decimal)
+        if kind != "number" or not bounds.ranged.any():
+            return bounds
+        return self._spread(spelling.parse(self.figures.texts, decimal, are_numbers=True))
+
     def readable(self, decimal: str) -> Mask:
         """Which distinct texts are numbers or intervals under one decimal mark."""
         return ~np.isnan(self.bounds(decimal).upper)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sfumato._columns.cells import SET_ASIDE, Array, Cells, Texts, Typed
 from sfumato._columns.errors import OptionError
 from sfumato._columns.roles import MEASURED, OPEN_END, Role
-from sfumato._columns.spelling import GAP_MARKS, Bounds, matches, meaning
+from sfumato._columns.spelling import GAP_MARKS, UNANSWERED, Bounds, matches, meaning, singular
 from sfumato._engine.arrays import Floats, Ints
 
 
@@ -80,10 +80,10 @@ def _checked_bounds(column: Texts, role: Role) -> Bounds:
     """The bounds of each distinct text, or an error that names the first bad cell."""
     as_category = ("kinds", {column.name: "category"})
     unit = column.figures.unit
-    if unit and role.unit and unit != role.unit:
+    if unit and role.unit and singular(unit) != singular(role.unit):
         raise OptionError(f"Column {column.name!r} is in {unit}, but was in {role.unit} before.")
 
-    lower, upper, ranged = column.bounds(role.decimal)
+    lower, upper, ranged = column.bounds_as(role.kind, role.decimal)
     stray = column.given & np.isnan(upper)
     if stray.any():
         open_ended = stray & matches(column.distinct, OPEN_END)
@@ -133,9 +133,9 @@ def meanings_of(labels: Sequence[Hashable], role: Role) -> list[Hashable]:
     if role.kind not in MEASURED or not worded:
         return meanings
     texts = Texts("", *Texts.encode(pa.array([str(labels[at]) for at in worded])), ())
-    if role.unit and texts.figures.unit not in ("", role.unit):
+    if role.unit and singular(texts.figures.unit) not in ("", singular(role.unit)):
         return meanings
-    lower, upper, ranged = texts.bounds(role.decimal)
+    lower, upper, ranged = texts.bounds_as(role.kind, role.decimal)
     lower = np.where(np.isneginf(lower), 0, lower)
     for at, code in zip(worded, texts.codes, strict=True):
         if texts.marked[code]:
@@ -162,7 +162,7 @@ def answers_of(labels: Sequence[Hashable], weights: Sequence[float], role: Role)
     answers: list[Hashable] = []
     for label, said in zip(labels, meanings, strict=True):
         is_gap = meaning(label) in gaps
-        is_mark = is_gap and str(said).lower() in GAP_MARKS  # R writes NA for a blank
+        is_mark = is_gap and (str(said).lower() in GAP_MARKS or label in UNANSWERED)  # for a blank
         if said is None or said == "" or is_mark:
             answers.append(role.unticked)
         elif is_gap:

@@ -31,7 +31,7 @@ _HINTS = {
     "numbered": rf".* ({_NUMBER})",
     "measure": rf".*\b({_MEASURE})\b.*",
     "date": r".*(\bdate|date\b|\b(datum|fecha|timestamp|dob|birthday)\b).*",
-    "event": rf"(.* )?(day|time|month|start|end|visit|born|{_HAPPENED})( at| on)?",
+    "event": rf"(.* )?(day|time|month|start|end|visit|born|{_HAPPENED})( at| on)?|.*dt",
 }
 _HINT = re.compile("|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _HINTS.items()))
 

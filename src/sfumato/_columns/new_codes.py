@@ -39,8 +39,8 @@ def new_codes_as_gaps(schema: Schema, reaches: Mapping[int, Reach], table: Table
         name = schema.names[at]
         if not isinstance(name, str) or schema.roles.get(name, NUMBER).is_declared:
             continue
-        [numbers] = table.bounds(at)
-        for code in _codes(numbers, low, high):
+        numbers, *upper = table.bounds(at)
+        for code in [] if upper else _codes(numbers, low, high):  # a range is no code
             warnings.warn(f"Column {name!r}: {code:g} is read as missing.", stacklevel=2)
             changed[at] = numbers = np.where(numbers == code, np.nan, numbers)
     if not changed:

@@ -321,6 +321,8 @@ def _with_answers(column: Cells, role: Role, null_marks: set[str]) -> Role:
             return replace(role, order=tuple(each for each in labels if not is_off_scale(each)))
     else:
         gaps = _gaps_among_answers(column, set() if role.is_declared else null_marks)
+        if not role.is_declared and column.plain is None:
+            gaps += tuple(sorted(spelling.UNANSWERED.intersection(column.labels)))
         role = replace(role, gaps=role.gaps + gaps)
         labels = [each for each in column.labels if each and each not in role.gaps]
         has_blanks = "" in column.labels or bool(gaps)

@@ -26,6 +26,7 @@ GAP_MARKS = NULL_MARKS | {
     *(f": {flag}" for flag in "bcdemnuz"),  # Eurostat says why a value is absent
     *(f"[{flag}]" for flag in "cuwxz"),  # and so does Britain's ONS
 }
+UNANSWERED = frozenset(["-99", "-999", "-9999"])  # what a survey's export has among words
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _ORDINAL = r"\d\d?(st|nd|rd|th|\.)?"
@@ -51,8 +52,8 @@ _WITH_UNIT = (
     rf"^[-+(<]? ?(?P<before>{_CURRENCY}|)[^\pL]*?[\d\])]"
     r" ?(?P<after>[%‰°℃\p{Sc}]\pL?|[\pL/²³]{1,10}|)\)?$"
 )
-# Statistical offices flag a value as provisional, estimated and so on.
-_FLAG = r"(\d)(?: [bcdefnprsuz]| [bdepu]{2,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"
+# Statistical offices flag a value as provisional or estimated, and laboratories as high or low.
+_FLAG = r"(\d)(?: [bcdefnprsuzHL]| HH| LL| [bdepu]{2,3}| ?[(\[][a-z][)\]]| ?[*†‡]{1,3})$"
 
 UNSEEN = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
 _TO_ASCII = str.maketrans(
@@ -151,13 +152,16 @@ def figures_of(texts: pa.Array) -> Figures:
     sample = texts.take(np.arange(0, len(texts), 1 + len(texts) // 1000))
     before, after = pc.extract_regex(sample, _WITH_UNIT).flatten()
     currency, _ = _commonest(before)
-    suffix, count = _commonest(after)
+    suffix, _ = _commonest(after)
+    count = sum(singular(unit or "") == singular(suffix) for unit in after.to_pylist())
     if count < len(sample) * (0.8 if len(sample) > 12 else 1):
         suffix = ""
     if currency:
         texts = pc.replace_substring_regex(texts, rf"\Q{currency}\E *", "")
     if suffix:
-        texts = pc.replace_substring_regex(texts, rf"([\d\])]) ?\Q{suffix}\E( ?[-)]|$)", r"\1\2")
+        stem = singular(suffix)
+        unit = rf"\Q{stem}\E" + "s?" * (len(stem) > 1)
+        texts = pc.replace_substring_regex(texts, rf"([\d\])]) ?{unit}( ?[-)]|$)", r"\1\2")
     # Beside a unit, "30 s" is another unit and no flag.
     flagged = as_mask(pc.match_substring_regex(texts, _FLAG)) & (not suffix)
     if flagged.any():
@@ -165,8 +169,19 @@ def figures_of(texts: pa.Array) -> Figures:
     return Figures(texts, currency + suffix, flagged)
 
 
-def parse(texts: pa.Array, decimal: str) -> Bounds:
+def singular(unit: str) -> str:
+    """So that 1 year and 2 years share a unit.
+
+    >>> singular("years"), singular("ms")
+    ('year', 'ms')
+    """
+    return unit.removesuffix("s") if len(unit) > 2 and unit.isalpha() else unit
+
+
+def parse(texts: pa.Array, decimal: str, are_numbers: bool = False) -> Bounds:
     """Read numbers and intervals. The lower end of ``<x`` is −∞, for the column to settle.
+
+    Where the texts `are_numbers`, (1,200) is always a loss.
 
     >>> parse(pa.array(["1,234.5", "(1, 3]", "2±0.5", "-5 - -2", "(4)", "a"]), ".").upper.tolist()
     [1234.5, 3.0, 2.5, -2.0, -4.0, nan]
@@ -187,6 +202,8 @@ def parse(texts: pa.Array, decimal: str) -> Bounds:
         return Bounds(lower, upper, ranged)
 
     for form, pattern in _forms(texts, plain, number, decimal).items():
+        if form == "loss" and not are_numbers and matches(texts, r"[\[(\]].*,.*").all():
+            continue  # (1,200) is an interval among intervals
         found = pc.extract_regex(texts.take(unread), f"^(?:{pattern})$")
         fits = as_mask(found.is_valid())
         parts = [_floats(part, decimal) for part in found.filter(fits).flatten()]
@@ -214,8 +231,6 @@ def _forms(texts: pa.Array, plain: str, number: str, decimal: str) -> dict[str, 
         "dash": rf"(?P<a>{number}) *(?:-|to|~|\.\.) *(?P<b>{number})",
         "below": rf"(?:<=?|≤) *(?P<a>{number})",
     }
-    if matches(texts, r"[\[(\]].*,.*").all():
-        del forms["loss"]  # (1,200) is an interval among intervals
     if decimal == "." and matches(texts, r"-?\d+\.\d+, ?-?\d+\.\d+").any():
         forms["bare pair"] = rf"(?P<a>{plain}), ?(?P<b>{plain})"
     return forms

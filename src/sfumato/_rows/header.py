@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -15,13 +15,13 @@ _YEAR = re.compile(r"(19|20)\d\d(-.*)?")
 _RANGE = re.compile(r"[\d.,]+ ?[-–] ?[\d.,]+")
 _BRACKETED = re.compile(r"[(\[{].*[)\]}]")
 _UNIT = re.compile(r"[a-z]{1,3}|\w{0,5}[/%°µ²³$€£]\w{0,5}")
-_FOOTNOTE = re.compile(r"(sources?|notes?):|[*†]", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"(sources?|notes?):|[*†]|page \d", re.IGNORECASE)
 _NO_NAME = ("Response", "Open-Ended Response")  # SurveyMonkey's, under a question with one answer
 _DETAILS = {"min", "minimum", "lower", "low", "mean", "centre", "center", "response"}
 
 
 class Row(NamedTuple):
-    """A row that is not blank, numbered from 1 as a spreadsheet shows it."""
+    """A row, numbered from 1 as a spreadsheet shows it."""
 
     number: int
     cells: list[str]
@@ -38,6 +38,8 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         text = ", ".join(self.filled)
+        if not text:
+            return f"row {self.number}"
         return f"row {self.number} ({text if len(text) <= 60 else text[:59] + '…'!r})"
 
 
@@ -71,8 +73,10 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
 
 
-def count_footnotes(tail: list[Row], width: int) -> int:
+def count_footnotes(tail: list[Row], width: int, answers: Container[Hashable] = ()) -> int:
     """The last rows, of one cell of words each, from the first that is set apart from the table.
+
+    A cell that fuller rows hold too, or that is among the known `answers`, is no footnote.
 
     >>> count_footnotes([Row(2, ["Oslo", "7"]), Row(3, ["Rome", ""]), Row(5, ["Estimates", ""])], 2)
     1
@@ -83,9 +87,10 @@ def count_footnotes(tail: list[Row], width: int) -> int:
         if len(row.filled) > 1 or row.figures:
             break
         text = row.filled[0]
+        if text in answers or any(len(other.filled) > 1 and text in other.cells for other in tail):
+            break
         follows_blank = count < len(tail) and tail[-count - 1].number + 1 < row.number
-        recurs = any(len(other.filled) > 1 and text in other.cells for other in tail)
-        is_sentence = text.count(" ") > 3 and len(row.cells[0]) > 1.5 * longest_name and not recurs
+        is_sentence = text.count(" ") > 3 and len(row.cells[0]) > 1.5 * longest_name
         if follows_blank or is_sentence or len(row.cells) < width or _FOOTNOTE.match(text):
             n_footnotes = count
     return n_footnotes

@@ -48,9 +48,10 @@ def _by_layout(table: Table, answers: Container[Hashable]) -> dict[int, str]:
         table = Table(_frame(table).iloc[:, own])
     reasons = dict.fromkeys(_blank(table).tolist(), BLANK)
     if not table.is_all_numbers:
-        reasons |= dict.fromkeys(_footnotes(table, answers), "footnote")
-        for row in _header(table):
-            reasons |= dict.fromkeys(_repeats(table, row), "header")
+        repeats = sorted({at for row in _header(table) for at in _repeats(table, row)})
+        for first, stop in zip([-1, *repeats], [*repeats, len(table)], strict=True):
+            reasons |= dict.fromkeys(_footnotes(table, range(first + 1, stop), answers), "footnote")
+        reasons |= dict.fromkeys(repeats, "header")
     return reasons
 
 
@@ -83,13 +84,13 @@ def _blank(table: Table) -> Ints:
     return rows if has_full_column else rows[:0]
 
 
-def _footnotes(table: Table, answers: Container[Hashable]) -> list[int]:
-    if not all(_is_empty(column[-1:]) for column in table.columns[1:]):  # a quick look
+def _footnotes(table: Table, page: range, answers: Container[Hashable]) -> list[int]:
+    last = slice(page.stop - 1, page.stop)
+    if not page or not all(_is_empty(column[last]) for column in table.columns[1:]):  # a quick look
         return []
-    tail = _as_rows(table, np.arange(max(len(table) - HEAD_ROWS, 0), len(table)))
-    tail = [row for row in tail if row.filled]
-    footnotes = tail[len(tail) - count_footnotes(tail, len(table.names)) :]
-    return [row.number - 2 for row in footnotes if row.cells[0] not in answers]
+    tail = [row for row in _as_rows(table, np.array(page[-HEAD_ROWS:])) if row.filled]
+    footnotes = tail[len(tail) - count_footnotes(tail, len(table.names), answers) :]
+    return [row.number - 2 for row in footnotes]
 
 
 def _header(table: Table) -> list[Row]:
@@ -125,7 +126,8 @@ def _repeats(table: Table, header: Row) -> list[int]:
         spelt = table.names[at] if header.number == 1 else table.columns[at][header.number - 2]
         if not isinstance(spelt, str):
             return []
-        rows = rows[np.isin(codes[rows], np.flatnonzero(labels == spelt))]
+        is_same = (labels == spelt) | (labels == f"\ufeff{spelt}")  # as a pasted file begins
+        rows = rows[np.isin(codes[rows], np.flatnonzero(is_same))]
         is_all_ticks &= len(labels) == 1
         if not len(rows):
             break

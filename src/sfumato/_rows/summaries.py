@@ -34,6 +34,10 @@ def _standard_error(rows: Floats, axis: int) -> Floats:
     return np.nanstd(rows, axis, ddof=1) / np.sqrt(_count(rows, axis))
 
 
+def _variation(rows: Floats, axis: int) -> Floats:
+    return 100 * np.nanstd(rows, axis, ddof=1) / np.nanmean(rows, axis)
+
+
 _TOTAL = r"tota(l|ls|le|ux)|totaal|\bsum(me|ma|a)?|gesamt|razem|celkem"
 _MEAN = r"mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio"
 _LABELS: dict[str, Statistic] = {
@@ -45,6 +49,7 @@ _LABELS: dict[str, Statistic] = {
     r"75%|3rd qu\S*|upper quartile": partial(np.nanpercentile, q=75),
     r"(sd|s\.d|std|(std?\.?|standard) ?dev(iation)?)\.?": np.nanstd,
     r"se|sem|(std\.?|standard) ?err(or)?": _standard_error,
+    r"%? ?(cv|rsd) ?\(?%?\)?": _variation,
     r"var(iance)?": np.nanvar,
     r"min(imum)?\.?": np.nanmin,
     r"max(imum)?\.?": np.nanmax,
@@ -101,6 +106,15 @@ def find_summaries(numbers: Floats, naming: list[Cells], answers: Container[Hash
     return is_summary
 
 
+def summary_like(texts: pa.Array) -> list[str]:
+    """The texts that make a row suspect.
+
+    >>> summary_like(pa.array(["Partial", "Subtotal"]))
+    ['Subtotal']
+    """
+    return texts.filter(_fit(texts, "|".join(_LABELS))).to_pylist()
+
+
 def _among(rows: Ints, numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
     """`_after_their_rows` for some rows, in their order."""
     own = dict.fromkeys(_leaps(numbers[rows]).tolist(), Suspect("size"))
@@ -118,9 +132,8 @@ def _after_their_rows(numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
     group = slice(0, 0)
     for row, suspect in sorted(suspects.items()):
         is_inside = 0 < row < n_rows - TAIL
-        if suspect.label in ordinary_labels or (
-            is_inside and acquitted[suspect.why] > MAX_ACQUITTALS
-        ):
+        is_ordinary = suspect.label in ordinary_labels and not is_summary[row - 1]
+        if is_ordinary or (is_inside and acquitted[suspect.why] > MAX_ACQUITTALS):
             continue
         # Its group ends at the row, or at the block of summaries that the row is in.
         own = group if is_summary[row - 1] else slice(group.stop, row)
@@ -138,9 +151,11 @@ def _after_their_rows(numbers: Floats, suspects: dict[int, Suspect]) -> Mask:
             acquitted[suspect.why] += 1
             ordinary_labels |= {suspect.label} - {""}
 
-    # A label that is on ordinary rows too is a category, and a row that adds up did so by chance.
-    for row, suspect in suspects.items():
-        is_summary[row] &= suspect.label not in ordinary_labels
+    # A label that is on ordinary rows too is a category, and a row that adds up did so by chance;
+    # but not in a block of statistics, where N is a count and no longer the north.
+    for row, suspect in sorted(suspects.items()):
+        is_in_block = row > 0 and is_summary[row - 1]
+        is_summary[row] &= is_in_block or suspect.label not in ordinary_labels
     return is_summary
 
 
@@ -173,7 +188,7 @@ def _suspects(naming: list[Cells], numbers: Floats) -> dict[int, Suspect]:
         suspects[last] = Suspect("blank", may_be_mean=True)
 
     words = [each for each in map(_words, naming) if len(each)]
-    if words and _fit(pa.concat_arrays(words), "|".join(_LABELS)).any():
+    if words and summary_like(pa.concat_arrays(words)):
         for column in reversed(naming):
             suspects |= _labelled(column.as_texts()) if len(_words(column)) else {}
     return suspects

@@ -14,8 +14,8 @@ import pyarrow.csv
 
 from sfumato._columns.errors import OptionError
 from sfumato._columns.spelling import matches
-from sfumato.reading.layout import Sheet
 from sfumato.reading.limits import check_size
+from sfumato.reading.sheet import Sheet
 
 # With every encoding to choose from, a lone ± or à is taken for Thai or Russian.
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
@@ -99,6 +99,9 @@ def _separator(text: str) -> str:
 
 def _split_evenly(text: str, separator: str) -> Sheet | None:
     """Arrow is the quicker by far, but needs rows of one length and passes over stray quotes."""
+    text = text.rstrip("\r\n") + "\n"
+    if any(ends in text for ends in ("\n\n", "\n\r", "\r\r")):
+        return None  # it would give an empty line the cells of a blank row
     ends = rf"\x{{{ord(separator):x}}}\r\n"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
     if '"' in text and not matches(pa.array([text]), rf"{cell}(?:[{ends}]{cell})*")[0]:

@@ -1,70 +1,25 @@
 """Find the table in a sheet: below any title and header, without totals and footnotes."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sfumato._columns.cells import Cells, Texts
 from sfumato._columns.errors import OptionError
-from sfumato._columns.spelling import UNSEEN, Mask, as_mask, tidy
+from sfumato._columns.spelling import Mask
 from sfumato._engine.arrays import Ints
-from sfumato._rows.header import (
-    HEAD_ROWS,
-    Row,
-    column_names,
-    count_footnotes,
-    find_header,
-    unique_names,
-)
+from sfumato._rows.header import HEAD_ROWS, column_names, find_header, unique_names
 from sfumato._rows.summaries import find_summaries, numbers_and_names
-from sfumato.reading.limits import check_size
-
-
-@dataclass
-class Sheet:
-    """A rectangle of text, in which position i is the file's row i + 1.
-
-    Attributes
-    ----------
-    lengths : how many cells each row had before it was padded
-    stored : the texts that a workbook holds as true numbers
-    others : the names of a workbook's other sheets
-    """
-
-    columns: list[pa.Array]
-    lengths: Ints
-    notes: list[str] = field(default_factory=list)
-    separator: str | None = None
-    stored: pa.Array | None = None
-    others: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, records: Iterable[list[str]]) -> "Sheet":
-        """From rows of any lengths."""
-        records = iter(records)
-        blocks = [pa.array([""])]  # the padding
-        lengths: list[int] = []
-        while block := list(islice(records, 5000)):
-            lengths += map(len, block)
-            blocks.append(pa.array([cell for record in block for cell in record], pa.string()))
-        width = max(lengths, default=0)
-        check_size(rows=len(lengths), columns=width)
-        cells, sizes = pa.concat_arrays(blocks), np.array(lengths, int)
-        starts = 1 + np.cumsum(sizes) - sizes
-        return cls([cells.take(np.where(j < sizes, starts + j, 0)) for j in range(width)], sizes)
-
-    def rows(self, positions: Ints) -> list[Row]:
-        """Some rows, tidied and without their padding."""
-        columns = [tidy(each.take(positions)).to_pylist() for each in self.columns]
-        return [
-            Row(at + 1, cells[: self.lengths[at]])
-            for at, *cells in zip(positions.tolist(), *columns, strict=True)
-        ]
+from sfumato.reading.interruptions import (
+    blanks_are_answers,
+    find_blanks,
+    find_footnotes,
+    find_repeats,
+)
+from sfumato.reading.options import FileOptions, Recipe
+from sfumato.reading.sheet import Sheet
 
 
 @dataclass
@@ -93,56 +48,54 @@ class Grid:
         return list(self.by_name)
 
 
-def find_table(
-    sheet: Sheet,
-    header_row: int | Sequence[int] | None,
-    earlier_header: list[list[str]],
-    missing: list[str],
-    decimal: str | None,
-) -> Grid:
-    """The table in a sheet.
-
-    Parameters
-    ----------
-    header_row, missing, decimal : as for `read_file`
-    earlier_header : the header of a file that this one is like, which is trusted if it is here
-    """
-    filled = np.array([_is_filled(column) for column in sheet.columns])
-    positions = np.flatnonzero(filled.any(axis=0)) if filled.size else np.array([], int)
+def find_table(sheet: Sheet, options: FileOptions, like: Recipe) -> Grid:
+    """The table in a sheet. The header of the file that it is `like` is trusted if it is here."""
+    positions = np.flatnonzero(sheet.filled.any(axis=0))
     if not len(positions):
         raise OptionError("The table is empty.")
-    head = sheet.rows(positions[: HEAD_ROWS + int(np.max(header_row or 0))])
-    familiar = [row.number for row in head if row.cells in earlier_header][: len(earlier_header)]
-    header = find_header(head, familiar if 0 < len(familiar) == len(earlier_header) else header_row)
+    head = sheet.rows(positions[: HEAD_ROWS + int(np.max(options["header_row"] or 0))])
+    familiar = [row.number for row in head if row.cells in like["header"]][: len(like["header"])]
+    is_familiar = 0 < len(familiar) == len(like["header"])
+    header = find_header(head, familiar if is_familiar else options["header_row"])
 
     notes = sheet.notes.copy()
-    if header:
-        notes += [f"Left out above the table: {row}." for row in head if row < header[0]]
-        notes += [f"Read as part of the header: {row}." for row in header[1:]]
-        positions = positions[positions + 1 > header[-1].number]
+    titles = [row for row in head if header and row < header[0]]
+    notes += [f"Left out above the table: {row}." for row in titles]
+    notes += [f"Read as part of the header: {row}." for row in header[1:]]
+    first = header[-1].number if header else 0
+    positions = positions[positions >= first]
     names = column_names(header, max(len(row.cells) for row in header or head[:1]))
 
-    footnotes = _footnotes(sheet, positions, filled, names)
-    repeats = _repeated_headers(sheet, positions, header)
-    notes += _left_out("below the table", sheet, positions[footnotes])
-    notes += _left_out("as a repeat of the header", sheet, positions[repeats])
+    answers = like.get("answers", [])
+    repeats = find_repeats(sheet, positions, titles + header)
+    footnotes = find_footnotes(sheet, positions, repeats, _n_named(names), answers)
+    notes += _counted("Left out below the table", sheet, positions[footnotes])
+    notes += _counted("Left out as a repeat of the header", sheet, positions[repeats])
     positions = positions[~footnotes & ~repeats]
     if not len(positions):
         raise OptionError("The table has a header but no rows.")
-    if header and _lacks_first_name(sheet, positions, filled, names):
+    if header and _lacks_first_name(sheet, positions, names, like):
         names.insert(0, "")
         notes.append("The header is one cell short, so the first column names the rows.")
-    _require_even(sheet, positions, filled, names)
+    _require_even(sheet, positions, names)
+
+    blanks = find_blanks(sheet, np.arange(first, len(sheet.lengths)), _n_named(names))
+    if len(blanks) and blanks_are_answers(sheet, positions, _was_ticked(sheet, names, like)):
+        is_spacer = (blanks > positions[-1]) & footnotes[-1]
+        notes += _counted("Read as ticking no box", sheet, blanks[~is_spacer])
+        positions, blanks = np.union1d(positions, blanks[~is_spacer]), blanks[is_spacer]
+    notes += _counted("Left out as blank", sheet, blanks)
 
     names, markers = _without_markers(names)
-    used = [j for j, name in enumerate(names) if name or filled[j, positions].any()]
+    used = [j for j, name in enumerate(names) if name or sheet.filled[j, positions].any()]
     every_name = unique_names(names)
     kept = {every_name[j]: sheet.columns[j] for j in used if j not in markers}
+    missing = list(map(str, options["missing"]))
     grid = _grid(sheet, kept, positions, missing)
-    marks = decimal or (",." if sheet.separator == ";" else ".,")
-    summaries = find_summaries(*numbers_and_names(list(grid.by_name.values()), marks))
+    marks = options["decimal"] or (",." if sheet.separator == ";" else ".,")
+    summaries = find_summaries(*numbers_and_names(list(grid.by_name.values()), marks), answers)
     if summaries.any():
-        notes += _left_out("as a summary of other rows", sheet, positions[summaries])
+        notes += _counted("Left out as a summary of other rows", sheet, positions[summaries])
         grid = _grid(sheet, kept, positions[~summaries], missing)
 
     grid.notes, grid.header = notes, [row.cells for row in header]
@@ -162,55 +115,36 @@ def _grid(sheet: Sheet, kept: dict[str, pa.Array], positions: Ints, missing: lis
     return grid
 
 
-def _is_filled(column: pa.Array) -> Mask:
-    return pc.binary_length(pc.utf8_trim(column, UNSEEN)).to_numpy() > 0
-
-
-def _left_out(why: str, sheet: Sheet, positions: Ints) -> list[str]:
+def _counted(fate: str, sheet: Sheet, positions: Ints) -> list[str]:
     if not len(positions):
         return []
     shown = ", ".join(map(str, sheet.rows(positions[:5]))) + ", …" * (len(positions) > 5)
-    return [f"Left out {why}, {len(positions):,} row{'s' * (len(positions) > 1)}: {shown}."]
+    return [f"{fate}, {len(positions):,} row{'s' * (len(positions) > 1)}: {shown}."]
+
+
+def _was_ticked(sheet: Sheet, names: list[str], like: Recipe) -> Mask:
+    """Which of the sheet's columns were tick boxes in the earlier file."""
+    padded = unique_names(names + [""] * (len(sheet.columns) - len(names)))
+    return np.array([bool(like["roles"].get(name, {}).get("unticked")) for name in padded])
 
 
 def _n_named(names: list[str]) -> int:
     return max((j for j, name in enumerate(names, 1) if name), default=len(names))
 
 
-def _footnotes(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> Mask:
-    may_have_some = filled[:, positions[-1:]].sum() == 1 and _n_named(names) > 1
-    tail = sheet.rows(positions[-HEAD_ROWS:]) if may_have_some else []
-    n_footnotes = count_footnotes(tail, _n_named(names))
-    return np.arange(len(positions)) >= len(positions) - n_footnotes
-
-
-def _repeated_headers(sheet: Sheet, positions: Ints, header: list[Row]) -> Mask:
-    """Rows that repeat one of the header's, as where files were pasted together."""
-    repeats = np.zeros(len(positions), bool)
-    for row in header:
-        same = np.ones(len(positions), bool)
-        is_all_ticks = True  # every box is ticked, and a tick is the box's name
-        for column, cell in zip(sheet.columns, row.cells, strict=False):
-            cells = pc.utf8_trim(column.take(positions), UNSEEN)
-            same &= as_mask(pc.equal(pc.utf8_lower(cells), cell.lower()))
-            if not same.any():
-                break
-            is_all_ticks &= set(cells.unique().to_pylist()) <= {cell, ""}
-        repeats |= same & (not is_all_ticks)
-    return repeats
-
-
-def _lacks_first_name(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> bool:
-    """R writes no cell above its row names, which all differ."""
-    if len(positions) < 2 or (sheet.lengths[positions] != len(names) + 1).any():
+def _lacks_first_name(sheet: Sheet, positions: Ints, names: list[str], like: Recipe) -> bool:
+    """R writes no cell above its row names, which all differ. One row alone cannot show that."""
+    can_tell = len(positions) > 1 or list(like["roles"]) == unique_names(["", *names])
+    if not can_tell or (sheet.lengths[positions] != len(names) + 1).any():
         return False
     n_distinct = len(sheet.columns[0].take(positions).unique())
-    return bool(filled[len(names), positions].any()) and n_distinct == len(positions)
+    return bool(sheet.filled[len(names), positions].any()) and n_distinct == len(positions)
 
 
-def _require_even(sheet: Sheet, positions: Ints, filled: Mask, names: list[str]) -> None:
+def _require_even(sheet: Sheet, positions: Ints, names: list[str]) -> None:
     n_named = _n_named(names)
-    uneven = (sheet.lengths[positions] < n_named) | filled[len(names) :, positions].any(axis=0)
+    is_too_long = sheet.filled[len(names) :, positions].any(axis=0)
+    uneven = (sheet.lengths[positions] < n_named) | is_too_long
     if uneven.any():
         [row] = sheet.rows(positions[uneven][:1])
         raise ValueError(

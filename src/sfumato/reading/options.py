@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -25,12 +25,16 @@ class FileOptions(TypedDict, total=False):
 
 
 class Recipe(TypedDict):
-    """How a file was read, as plain data that can be saved as JSON."""
+    """How a file was read, as plain data that can be saved as JSON.
+
+    Its `answers` are the labels that could pass for a footnote or a total in a short later file.
+    """
 
     options: FileOptions
     header: list[list[str]]
     roles: dict[str, dict[str, object]]
     pairs: list[list[str]]
+    answers: NotRequired[list[str]]
 
 
 class Options(FileOptions, total=False):

@@ -19,6 +19,7 @@ from sfumato._columns.roles import Known, Role, carry_over, decide, listed_gaps
 from sfumato._columns.sources import LocalSource
 from sfumato._columns.table import Table, did_you_mean
 from sfumato._rows.data_rows import DataRows
+from sfumato._rows.summaries import summary_like
 from sfumato.reading.delimited import open_text
 from sfumato.reading.layout import Grid, find_table
 from sfumato.reading.limits import check_size
@@ -197,7 +198,7 @@ def read_file(
         sheet=earlier.get("sheet") if sheet is None else sheet,
         header_row=earlier.get("header_row") if header_row is None else header_row,
     )
-    grid = _open(Path(path).expanduser(), options, like["header"])
+    grid = _open(Path(path).expanduser(), options, like)
 
     plan = make_plan(grid.names, kinds or {}, bounds or {}, radii or {}, like)
     roles = _roles(grid, plan, options)
@@ -211,7 +212,11 @@ def read_file(
     )
     plain_roles = {name: asdict(role) for name, role in roles.items()}
     recipe = Recipe(
-        options=options, header=grid.header, roles=plain_roles, pairs=list(map(list, joined))
+        options=options,
+        header=grid.header,
+        roles=plain_roles,
+        pairs=list(map(list, joined)),
+        answers=sorted({*like.get("answers", []), *_misleading_answers(grid, roles)}),
     )
     table = _frame(list(columns.values()))
     table.attrs["recipe"] = json.dumps(recipe)
@@ -225,6 +230,16 @@ def read_file(
     )
 
 
+def _misleading_answers(grid: Grid, roles: dict[str, Role]) -> list[str]:
+    """A tick alone in its row looks like a footnote, and an answer such as Total like a sum."""
+    answers: list[str] = []
+    for name, role in roles.items():
+        cells = grid.by_name[name]
+        if role.kind == "category" and isinstance(cells, Texts):
+            answers += cells.answers.to_pylist() if role.unticked else summary_like(cells.answers)
+    return answers
+
+
 def _columns_of_frame(table: Table) -> list[_Column]:
     """The columns of a table in memory, as the estimators take them."""
     cells = [table.cells(at) for at in range(len(table.names))]
@@ -235,7 +250,7 @@ def _columns_of_frame(table: Table) -> list[_Column]:
     return list(columns.values())
 
 
-def _open(path: Path, options: FileOptions, earlier_header: list[list[str]]) -> Grid:
+def _open(path: Path, options: FileOptions, like: Recipe) -> Grid:
     if not path.is_file():
         nearby = (other.name for other in path.parent.glob("*") if other.is_file())
         raise FileNotFoundError(f"There is no file {str(path)!r}.{did_you_mean(path.name, nearby)}")
@@ -253,7 +268,7 @@ def _open(path: Path, options: FileOptions, earlier_header: list[list[str]]) -> 
     else:
         sheet = open_text(path, options["encoding"], options["separator"])
     try:
-        return find_table(sheet, options["header_row"], earlier_header, missing, options["decimal"])
+        return find_table(sheet, options, like)
     except OptionError as error:
         other_sheets = [("sheet", name) for name in sheet.others[:5]]
         raise OptionError(error.problem, *error.fixes, *other_sheets) from None

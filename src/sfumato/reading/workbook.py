@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from sfumato._columns.errors import OptionError
-from sfumato.reading.layout import Sheet
 from sfumato.reading.limits import check_size, check_workbook
+from sfumato.reading.sheet import Sheet
 
 Corner = tuple[int, int]  # a row and a column, from 0
 
