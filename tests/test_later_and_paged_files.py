@@ -51,6 +51,16 @@ def test_a_blank_row_above_a_footnote_is_a_spacer(read):
     assert "Left out as blank, 1 row: row 101." in reading.notes
 
 
+def test_a_long_run_of_blank_rows_at_the_foot_is_padding(read):
+    assert len(read(PETS + "Cat,,\n" + ",,\n" * 9).table) == 101
+
+
+def test_ticking_every_box_is_no_header_though_one_tick_is_misspelt(read):
+    text = PETS + "Cat,Dog,Fish\nCta,,Fish\n"
+    assert len(read(text).table) == 102
+    assert not fit(frame(text)).ignored_rows_
+
+
 def test_a_blank_row_beside_a_full_column_is_left_out_and_counted(read):
     reading = read("age,Cat\n" + "31,Cat\n45,\n" * 9 + ",\n,\n")
     assert len(reading.table) == 18

@@ -127,10 +127,11 @@ def _repeats(table: Table, header: Row) -> list[int]:
         if not isinstance(spelt, str):
             return []
         is_same = (labels == spelt) | (labels == f"\ufeff{spelt}")  # as a pasted file begins
-        rows = rows[np.isin(codes[rows], np.flatnonzero(is_same))]
-        is_all_ticks &= len(labels) == 1
+        is_name = np.isin(codes, np.flatnonzero(is_same))
+        rows = rows[is_name[rows]]
         if not len(rows):
             break
+        is_all_ticks &= 2 * is_name.sum() > np.count_nonzero(~_is_empty(table.columns[at]))
     return [] if is_all_ticks else rows.tolist()
 
 

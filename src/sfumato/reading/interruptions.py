@@ -10,6 +10,8 @@ from sfumato._engine.arrays import Ints
 from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes
 from sfumato.reading.sheet import Sheet
 
+LEAST_CHANCE = 0.005
+
 
 def find_repeats(sheet: Sheet, positions: Ints, top: list[Row]) -> Mask:
     """Rows that repeat a title or a header: on each page, or where files were pasted together."""
@@ -20,10 +22,11 @@ def find_repeats(sheet: Sheet, positions: Ints, top: list[Row]) -> Mask:
         padded = row.cells + [""] * (len(sheet.columns) - len(row.cells))
         for column, cell in zip(sheet.columns, padded, strict=True):
             cells = pc.utf8_trim(column.take(positions), UNSEEN)
-            same &= as_mask(pc.equal(pc.utf8_lower(cells), cell.lower()))
+            is_name = as_mask(pc.equal(pc.utf8_lower(cells), cell.lower()))
+            same &= is_name
             if not same.any():
                 break
-            is_all_ticks &= set(cells.unique().to_pylist()) <= {cell, ""}
+            is_all_ticks &= 2 * is_name.sum() > as_mask(pc.not_equal(cells, "")).sum()
         repeats |= same & (not is_all_ticks)
     return repeats
 
@@ -45,6 +48,18 @@ def find_blanks(sheet: Sheet, positions: Ints, width: int) -> Ints:
     """The rows whose cells are all there and all empty. An empty line has no cells."""
     has_cells = sheet.lengths[positions] >= max(width, 2)
     return positions[has_cells & ~sheet.filled[:, positions].any(axis=0)]
+
+
+def is_padding(blanks: Ints, positions: Ints, has_footnote: bool) -> Mask:
+    """The blank rows at the foot, if they set off a footnote or are too many to be chance.
+
+    >>> is_padding(np.array([3, 20, 21, 22]), np.delete(np.arange(20), 3), has_footnote=False)
+    array([False,  True,  True,  True])
+    """
+    is_below = blanks > positions[-1]
+    n_among = np.count_nonzero(~is_below) + 1  # as if there were one more, so that it is never 0
+    share = n_among / (len(positions) + n_among)
+    return is_below & (has_footnote or share ** np.count_nonzero(is_below) < LEAST_CHANCE)
 
 
 def blanks_are_answers(sheet: Sheet, positions: Ints, was_ticked: Mask) -> bool:

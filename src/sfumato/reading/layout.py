@@ -17,6 +17,7 @@ from sfumato.reading.interruptions import (
     find_blanks,
     find_footnotes,
     find_repeats,
+    is_padding,
 )
 from sfumato.reading.options import FileOptions, Recipe
 from sfumato.reading.sheet import Sheet
@@ -81,9 +82,9 @@ def find_table(sheet: Sheet, options: FileOptions, like: Recipe) -> Grid:
 
     blanks = find_blanks(sheet, np.arange(first, len(sheet.lengths)), _n_named(names))
     if len(blanks) and blanks_are_answers(sheet, positions, _was_ticked(sheet, names, like)):
-        is_spacer = (blanks > positions[-1]) & footnotes[-1]
-        notes += _counted("Read as ticking no box", sheet, blanks[~is_spacer])
-        positions, blanks = np.union1d(positions, blanks[~is_spacer]), blanks[is_spacer]
+        padding = is_padding(blanks, positions, has_footnote=footnotes[-1])
+        notes += _counted("Read as ticking no box", sheet, blanks[~padding])
+        positions, blanks = np.union1d(positions, blanks[~padding]), blanks[padding]
     notes += _counted("Left out as blank", sheet, blanks)
 
     names, markers = _without_markers(names)
