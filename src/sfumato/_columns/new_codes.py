@@ -40,7 +40,9 @@ def new_codes_as_gaps(schema: Schema, reaches: Mapping[int, Reach], table: Table
         if not isinstance(name, str) or schema.roles.get(name, NUMBER).is_declared:
             continue
         numbers, *upper = table.bounds(at)
-        for code in [] if upper else _codes(numbers, low, high):  # a range is no code
+        if upper:  # the column holds ranges now
+            continue
+        for code in _codes(numbers, low, high):
             warnings.warn(f"Column {name!r}: {code:g} is read as missing.", stacklevel=2)
             changed[at] = numbers = np.where(numbers == code, np.nan, numbers)
     if not changed:
