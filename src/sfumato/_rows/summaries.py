@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -106,13 +106,22 @@ def find_summaries(numbers: Floats, naming: list[Cells], answers: Container[Hash
     return is_summary
 
 
-def summary_like(texts: pa.Array) -> list[str]:
+def summary_like(texts: pa.Array) -> tuple[str, ...]:
     """The texts that make a row suspect.
 
     >>> summary_like(pa.array(["Partial", "Subtotal"]))
-    ['Subtotal']
+    ('Subtotal',)
     """
-    return texts.filter(_fit(texts, "|".join(_LABELS))).to_pylist()
+    return _few_like(tuple(texts.to_pylist())) if len(texts) <= GLANCE else _like(texts)
+
+
+def _like(texts: pa.Array) -> tuple[str, ...]:
+    return tuple(texts.filter(_fit(texts, "|".join(_LABELS))).to_pylist())
+
+
+@lru_cache(maxsize=64)  # Arrow compiles the pattern at each call, which a small `predict` feels
+def _few_like(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return _like(pa.array(texts, pa.string()))
 
 
 def _among(rows: Ints, numbers: Floats, suspects: dict[int, Suspect]) -> Mask:

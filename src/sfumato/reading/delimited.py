@@ -99,8 +99,8 @@ def _separator(text: str) -> str:
 
 def _split_evenly(text: str, separator: str) -> Sheet | None:
     """Arrow is the quicker by far, but needs rows of one length and passes over stray quotes."""
-    text = text.rstrip("\r\n") + "\n"
-    if any(ends in text for ends in ("\n\n", "\n\r", "\r\r")):
+    text = text.rstrip("\r\n")
+    if re.search(r"\n[\r\n]", text) or "\r\r" in text:
         return None  # it would give an empty line the cells of a blank row
     ends = rf"\x{{{ord(separator):x}}}\r\n"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
