@@ -55,11 +55,15 @@ def check_name(name: str, known: Collection[str], what: str) -> None:
         raise RunError(f"There is no {what} {name!r}. {hint}")
 
 
+def _parameter_statements(notebook: NotebookNode) -> list[ast.stmt]:
+    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
+    return ast.parse(source).body
+
+
 def defaults(notebook: NotebookNode) -> dict[str, object]:
     """What the `parameters` cell assigns; `...` for a value that is not a literal."""
     values: dict[str, object] = {}
-    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
-    for node in ast.parse(source).body:
+    for node in _parameter_statements(notebook):
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 try:
@@ -71,8 +75,7 @@ def defaults(notebook: NotebookNode) -> dict[str, object]:
 
 def settings_of(notebook: NotebookNode) -> dict[str, str]:
     """The code that the `parameters` cell assigns to each name but `output`."""
-    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
-    assignments = [node for node in ast.parse(source).body if isinstance(node, ast.Assign)]
+    assignments = [node for node in _parameter_statements(notebook) if isinstance(node, ast.Assign)]
     settings = {ast.unparse(node.targets[0]): ast.unparse(node.value) for node in assignments}
     return {name: value for name, value in settings.items() if name != "output"}
 

@@ -162,11 +162,7 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         with threads():
             rows = self._reopen(X)
-            blocks = rows.source.blocks(self._encoder.blocks)
-            any_point = np.zeros((1, self._n_features))
-            width = self._method.coordinates(any_point, self._parameters).shape[1]
-            of_block = partial(_coordinates, self._method, self._parameters)
-            return rows.for_every_row(blocks.stack(of_block, (width,)))
+            return rows.for_every_row(self._points(rows.source.blocks(self._encoder.blocks)))
 
     def save(self, path: str | PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write the fitted model as JSON, which `sfumato.load` and ``sfumato assign`` read.
@@ -202,11 +198,18 @@ class FuzzyClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         from sfumato.metrics.validity import xie_beni  # slow to import, and seldom needed
 
-        kept = self._reopen(X).positions
-        points, u = self.embed(X)[kept], self.predict_proba(X)[kept]
+        with threads():
+            rows = DataRows(self._reopen(X).source)  # with no place for those that are left out
+            points = self._points(rows.source.blocks(self._encoder.blocks))
+            u = self._stack(rows, _memberships, (self._coefficients.shape[1],))
         rule = self._method.rule
         m = rule.m if isinstance(rule, Power) else 2.0
         return xie_beni(points, u, self._embedded_prototypes(points, u), m)
+
+    def _points(self, blocks: Blocks) -> Floats:
+        any_point = np.zeros((1, self._n_features))
+        width = self._method.coordinates(any_point, self._parameters).shape[1]
+        return blocks.stack(partial(_coordinates, self._method, self._parameters), (width,))
 
     def _embedded_prototypes(self, points: Floats, memberships: Floats) -> Floats:
         """(k, dimensions): the prototypes in the space of `embed`."""

@@ -24,7 +24,7 @@ from sfumato._engine.arrays import Ints
 
 Kind = Literal["number", "interval", "category"]
 
-MOST_CODES = 0.05  # the share of a column that a model without gaps takes for far rows
+MOST_CODED = 0.05  # the share of a column that a model without gaps takes for far rows
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ class Schema:
                 f"Column {name!r} holds {codes}, which looks like a code for a missing value. "
                 f"FuzzyKPrototypes takes tables with gaps. {frames.AS_IT_IS}."
             )
-            if np.isin(np.asarray(numbers, float), self.roles[name].gaps).mean() > MOST_CODES:
+            if np.isin(np.asarray(numbers, float), self.roles[name].gaps).mean() > MOST_CODED:
                 raise ValueError(message)
             warnings.warn(message, stacklevel=2)
         return replace(self, roles=roles)

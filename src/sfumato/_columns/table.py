@@ -24,7 +24,7 @@ TableLike: TypeAlias = pd.DataFrame | ArrayLike  # or a Polars, Arrow or Dask ta
 
 MAX_COLUMNS = 100_000
 MAX_MAGNITUDE = 1e100  # beyond this, sums of squares can overflow
-MOST_CODES = 32  # whole numbers below this need no hashing
+SMALL_CODES = 32  # whole numbers below this need no hashing
 THREADED_ROWS = 2**14  # shorter columns do not repay a thread
 COPIED_CELLS = 2**20  # a smaller frame is quicker to copy than to visit column by column
 
@@ -197,7 +197,7 @@ class Table:
             return codes, labels.view(column.dtype)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
             column = np.ascontiguousarray(column)
-            if 0 <= column.min() <= column.max() < MOST_CODES:  # they are codes already
+            if 0 <= column.min() <= column.max() < SMALL_CODES:  # they are codes already
                 return column, np.arange(column.max() + 1, dtype=column.dtype)
         try:
             codes, labels = pd.factorize(column)

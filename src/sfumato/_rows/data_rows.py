@@ -1,7 +1,8 @@
 """A table without the rows that are no data, and results put back in the place of every row."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,15 @@ def in_words(ignored: dict[int, str]) -> str:
     '2 rows that are no data, by position: 0 (header), 301 (summary)'
     """
     count = "1 row that is" if len(ignored) == 1 else f"{len(ignored):,} rows that are"
-    shown = [f"{row} ({why})" for row, why in ignored.items()][:MOST_SHOWN]
-    more = ", …" if len(ignored) > MOST_SHOWN else ""
-    return f"{count} no data, by position: {', '.join(shown)}{more}"
+    shown = first_few(f"{row} ({why})" for row, why in ignored.items())
+    return f"{count} no data, by position: {shown}"
+
+
+def first_few(items: Iterable[object]) -> str:
+    """For a note, which must not grow with the table.
+
+    >>> first_few(range(9))
+    '0, 1, 2, 3, 4, …'
+    """
+    shown = list(map(str, islice(items, MOST_SHOWN + 1)))
+    return ", ".join(shown[:MOST_SHOWN]) + ", …" * (len(shown) > MOST_SHOWN)

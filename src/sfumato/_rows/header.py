@@ -73,6 +73,16 @@ def find_header(head: list[Row], chosen: int | Sequence[int] | None) -> list[Row
     return [*header, below[0]] if below and _years_under_groups(names, below[0]) else header
 
 
+def pages(breaks: Sequence[int], n_rows: int) -> list[range]:
+    """The runs of rows between those that repeat the top of a table.
+
+    >>> pages([3, 4], 7)
+    [range(0, 3), range(5, 7)]
+    """
+    between = (range(before + 1, after) for before, after in pairwise([-1, *breaks, n_rows]))
+    return list(filter(None, between))
+
+
 def count_footnotes(tail: list[Row], width: int, answers: Container[Hashable] = ()) -> int:
     """The last rows, of one cell of words each, from the first that is set apart from the table.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from sfumato._columns.cells import Array, array_of, cells_of, held_by
 from sfumato._columns.table import COPIED_CELLS, Table
 from sfumato._engine.arrays import Ints, Mask
-from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes, find_header
+from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes, find_header, pages
 from sfumato._rows.summaries import MOST_NAMING, find_summaries, numbers_and_names
 
 BLANK = "blank"
@@ -49,8 +49,8 @@ def _by_layout(table: Table, answers: Container[Hashable]) -> dict[int, str]:
     reasons = dict.fromkeys(_blank(table).tolist(), BLANK)
     if not table.is_all_numbers:
         repeats = sorted({at for row in _header(table) for at in _repeats(table, row)})
-        for first, stop in zip([-1, *repeats], [*repeats, len(table)], strict=True):
-            reasons |= dict.fromkeys(_footnotes(table, range(first + 1, stop), answers), "footnote")
+        for page in pages(repeats, len(table)):
+            reasons |= dict.fromkeys(_footnotes(table, page, answers), "footnote")
         reasons |= dict.fromkeys(repeats, "header")
     return reasons
 
@@ -86,7 +86,7 @@ def _blank(table: Table) -> Ints:
 
 def _footnotes(table: Table, page: range, answers: Container[Hashable]) -> list[int]:
     last = slice(page.stop - 1, page.stop)
-    if not page or not all(_is_empty(column[last]) for column in table.columns[1:]):  # a quick look
+    if not all(_is_empty(column[last]) for column in table.columns[1:]):  # a quick look
         return []
     tail = [row for row in _as_rows(table, np.array(page[-HEAD_ROWS:])) if row.filled]
     footnotes = tail[len(tail) - count_footnotes(tail, len(table.names), answers) :]

@@ -21,6 +21,7 @@ MAX_CHANCE = 2e-5  # that a row with no label adds up by accident
 LONG = 20  # rows, from which a summary that is a little out of date cannot be chance
 MOST_PART = 0.6  # of a total with no label, that one row can make up
 GLANCE = 200  # rows
+MOST_CACHED = 200  # labels
 MAX_GROUP = 5000  # rows that a subtotal with no label is checked against
 
 Statistic = Callable[..., Floats]
@@ -112,7 +113,7 @@ def summary_like(texts: pa.Array) -> tuple[str, ...]:
     >>> summary_like(pa.array(["Partial", "Subtotal"]))
     ('Subtotal',)
     """
-    return _few_like(tuple(texts.to_pylist())) if len(texts) <= GLANCE else _like(texts)
+    return _few_like(tuple(texts.to_pylist())) if len(texts) <= MOST_CACHED else _like(texts)
 
 
 def _like(texts: pa.Array) -> tuple[str, ...]:

@@ -281,7 +281,6 @@ class FuzzyKModes(FuzzyClusterer):
         counts = Counts.of(run.sums)
         self._modes = self._method.modes(counts)[0]
         self._probabilities = self._method.probabilities(counts.hard, counts.sizes)[0]
-        self.ignored_columns_ = self._schema.ignored_by_name()
 
 
 def _attribute_memberships(

@@ -214,10 +214,8 @@ class FuzzyKPrototypes(FuzzyClusterer):
 
     def _learn_encoder(self, source: Source, schema: Schema) -> MixedEncoder:
         encoder = MixedEncoder.learn(source, schema, self._most_clusters)
-        constant = set(schema.measured) - set(encoder.positions)
-        reasons = schema.ignored | dict.fromkeys(constant, "constant")
-        self.ignored_columns_ = {schema.names[at]: reasons[at] for at in sorted(reasons)}
-        if not encoder.positions and set(reasons.values()) != {"constant"}:
+        self.ignored_columns_ = encoder.ignored_columns
+        if not encoder.positions and set(self.ignored_columns_.values()) != {"constant"}:
             raise ValueError(f"No column is left to cluster on. Ignored: {self.ignored_columns_}.")
         if self.covariance in ("shared", "own") and len(encoder.scales) > MAX_CORRELATED:
             raise ValueError(

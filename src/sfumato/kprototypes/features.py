@@ -1,6 +1,7 @@
 """Any table as the features of `Mixture`."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import add
 
@@ -66,6 +67,13 @@ class MixedEncoder:
     def positions(self) -> list[int]:
         """The table's column behind each number, and then behind each category."""
         return [at for at, _ in self.scales] + [*self.schema.labels, *self.flags]
+
+    @property
+    def ignored_columns(self) -> dict[Hashable, str]:
+        """By name, why each column is left out: by the schema, or as a constant number."""
+        constant = set(self.schema.measured) - set(self.positions)
+        reasons = self.schema.ignored | dict.fromkeys(constant, "constant")
+        return replace(self.schema, ignored=reasons).ignored_by_name()
 
     @property
     def rounding(self) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sfumato._engine.arrays import Floats, Ints, Mask, safe_divide
 from sfumato._engine.products import product
+from sfumato.kmodes.equations import frequencies
 from sfumato.kprototypes import equations
 from sfumato.kprototypes.pilot import Pilot
 
@@ -149,8 +150,7 @@ class _Categories:
         if onehot is None:
             return None
         slots = onehot.slots
-        counts = (onehot.sums(pull) + 1) * slots.known
-        p = counts / slots.for_each_category(slots.sum_over_categories(counts))
+        p = frequencies(onehot.sums(pull) + 1, slots)
         used = slots.for_each_category(pilot.model("independent").used_categories)
         log_p = np.log(np.where(slots.known & used, p, 1))
         return cls(slots.firsts, p, log_p, onehot.dot(log_p))

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from sfumato._columns.spelling import UNSEEN, Mask, as_mask
 from sfumato._engine.arrays import Ints
-from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes
+from sfumato._rows.header import HEAD_ROWS, Row, count_footnotes, pages
 from sfumato.reading.sheet import Sheet
 
 LEAST_CHANCE = 0.005
@@ -20,13 +20,13 @@ def find_repeats(sheet: Sheet, positions: Ints, top: list[Row]) -> Mask:
         same = np.ones(len(positions), bool)
         is_all_ticks = True  # every box is ticked, and a tick is the box's name
         padded = row.cells + [""] * (len(sheet.columns) - len(row.cells))
-        for column, cell in zip(sheet.columns, padded, strict=True):
+        for column, is_filled, cell in zip(sheet.columns, sheet.filled, padded, strict=True):
             cells = pc.utf8_trim(column.take(positions), UNSEEN)
             is_name = as_mask(pc.equal(pc.utf8_lower(cells), cell.lower()))
             same &= is_name
             if not same.any():
                 break
-            is_all_ticks &= 2 * is_name.sum() > as_mask(pc.not_equal(cells, "")).sum()
+            is_all_ticks &= 2 * is_name.sum() > is_filled[positions].sum()
         repeats |= same & (not is_all_ticks)
     return repeats
 
@@ -36,11 +36,10 @@ def find_footnotes(
 ) -> Mask:
     """The remarks at the foot of each page. A page ends where the top of the table comes again."""
     footnotes = np.zeros(len(positions), bool)
-    breaks = np.flatnonzero(repeats)
-    for first, stop in zip([0, *breaks + 1], [*breaks, len(positions)], strict=True):
-        if first < stop and width > 1 and sheet.filled[:, positions[stop - 1]].sum() == 1:
-            tail = sheet.rows(positions[max(first, stop - HEAD_ROWS) : stop])
-            footnotes[stop - count_footnotes(tail, width, answers) : stop] = True
+    for page in pages(np.flatnonzero(repeats).tolist(), len(positions)):
+        if width > 1 and sheet.filled[:, positions[page[-1]]].sum() == 1:
+            tail = sheet.rows(positions[page[-HEAD_ROWS:]])
+            footnotes[page.stop - count_footnotes(tail, width, answers) : page.stop] = True
     return footnotes
 
 

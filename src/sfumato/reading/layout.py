@@ -10,6 +10,7 @@ from sfumato._columns.cells import Cells, Texts
 from sfumato._columns.errors import OptionError
 from sfumato._columns.spelling import Mask
 from sfumato._engine.arrays import Ints
+from sfumato._rows.data_rows import MOST_SHOWN, first_few
 from sfumato._rows.header import HEAD_ROWS, column_names, find_header, unique_names
 from sfumato._rows.summaries import find_summaries, numbers_and_names
 from sfumato.reading.interruptions import (
@@ -119,7 +120,7 @@ def _grid(sheet: Sheet, kept: dict[str, pa.Array], positions: Ints, missing: lis
 def _counted(fate: str, sheet: Sheet, positions: Ints) -> list[str]:
     if not len(positions):
         return []
-    shown = ", ".join(map(str, sheet.rows(positions[:5]))) + ", …" * (len(positions) > 5)
+    shown = first_few(sheet.rows(positions[: MOST_SHOWN + 1]))
     return [f"{fate}, {len(positions):,} row{'s' * (len(positions) > 1)}: {shown}."]
 
 

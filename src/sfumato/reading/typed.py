@@ -3,16 +3,15 @@
 import base64
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sfumato._columns.cells import array_of, cells_of
 from sfumato._columns.convert import cells_counted
-from sfumato._columns.table import Table
+from sfumato._columns.sources import open_source
+from sfumato._rows.data_rows import DataRows, first_few
 from sfumato._rows.header import unique_names
-from sfumato._rows.ignored import BLANK, ignored_rows
 from sfumato.reading.layout import Grid
 from sfumato.reading.limits import check_size
 
@@ -93,16 +92,14 @@ def _labelled(column: pd.Series, labels: dict[float, str], measure: str | None) 
 def _grid(names: list[str], columns: list[pd.Series], missing: list[str], notes: list[str]) -> Grid:
     if not columns or not len(columns[0]):
         raise ValueError("The table has no rows.")
-    rows = np.arange(1, len(columns[0]) + 1)
-    whole = Table(pd.DataFrame(dict(zip(unique_names(names), columns, strict=True))))
-    ignored = [row for row, why in ignored_rows(whole).items() if why != BLANK]
+    whole = pd.DataFrame(dict(zip(unique_names(names), columns, strict=True)))
+    data_rows = DataRows.of(open_source(whole), keeps_blanks=True)
+    rows, ignored = data_rows.positions + 1, data_rows.ignored
     if ignored:
-        shown = ", ".join(f"row {row}" for row in rows[ignored][:5]) + ", …" * (len(ignored) > 5)
+        shown = first_few(f"row {at + 1}" for at in ignored)
         notes = [*notes, f"Left out as no data, {len(ignored):,} in all: {shown}."]
-        rows = np.delete(rows, ignored)
-        columns = [column for _, column in pd.DataFrame(whole.without(ignored).data).items()]
     grid = Grid({}, {}, rows, notes)
-    for name, column in zip(unique_names(names), columns, strict=True):
+    for name, column in pd.DataFrame(data_rows.source.head.data).items():
         grid.by_name[name] = cells_of(name, array_of(column), rows, missing)
         grid.as_typed[name] = column.array
     return grid

@@ -67,9 +67,7 @@ def restore(model: BaseEstimator, parameters: Parsed) -> None:
         model.structure_ = parameters["structure"]
     bic = {int(k): float(value) for k, value in parameters["bic"].items()}
     model.bic_ = pd.Series(bic, name="bic").rename_axis("n_clusters")
-    constant = set(schema.measured) - set(encoder.positions)
-    reasons = schema.ignored | dict.fromkeys(constant, "constant")
-    model.ignored_columns_ = {schema.names[at]: reasons[at] for at in sorted(reasons)}
+    model.ignored_columns_ = encoder.ignored_columns
 
 
 def _saved_scale(at: int, bound: int, scale: Scale) -> Fields:
